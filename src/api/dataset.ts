@@ -3,6 +3,8 @@ import { count } from './rule.ts';
 
 export const DEMO_DATASET = 'demo://shapes';
 export const MAX_UNUSABLE_SHARE = 0.05;
+/** As `columns.images`, it leaves every picture out. */
+export const NO_PICTURES = 'none';
 
 const column = z.string().min(1).max(256);
 
@@ -19,7 +21,7 @@ export const dataset = z.strictObject({
       answer: column.optional().describe('The reference answer.'),
       answerIndex: column.optional().describe("The right option's position, counted from 0."),
       choices: column.optional().describe('The list of options.'),
-      images: column.optional().describe('One picture or a list of them.'),
+      images: column.optional().describe(`One picture or a list of them. ${NO_PICTURES}: the text alone.`),
       frames: column.optional().describe('A list of video frames, stitched into one picture.'),
       reasoning: column.optional().describe('A worked trace, for the cold start.'),
       category: column.optional().describe('Evaluation reports accuracy by this column.'),

@@ -33,10 +33,14 @@ export function optionColumns(cells: Cells): (Option & { column: string })[] {
   for (const prefix of COLUMN_PREFIXES) {
     const numbered = prefix !== '' && cells.has(`${prefix}1`) && !cells.has(`${prefix}0`);
     if (!numbered && !(cells.has(`${prefix}a`) && cells.has(`${prefix}b`))) continue;
-    return Array.from({ length: 26 }, (_, index) => {
+    const all = Array.from({ length: 26 }, (_, index) => {
       const column = prefix + (numbered ? index + 1 : letterOf(index).toLowerCase());
       return { column, label: letterOf(index), text: textOf(cells.get(column)) };
-    }).filter(({ column }) => cells.has(column));
+    });
+    // A row may leave an option out, but a column such as Q is not the next one after D.
+    const has = (at: number): boolean => cells.has(all[at]?.column ?? '?');
+    const end = all.findIndex((_, at) => prefix === '' && !has(at) && !has(at + 1));
+    return all.filter((_, at) => has(at) && (end < 0 || at < end));
   }
   return [];
 }

@@ -1,64 +1,17 @@
 /** The one reader of all layouts: a row's cells become a problem, but for its pictures, which are still to be loaded. */
 import { answerLetters, letterOf, listedOptions, optionColumns, optionsIn, type Option } from './choices.ts';
 import { exchangeIn, type Exchange } from './conversation.ts';
-import { EXTRA, type Field, type Layout } from './layouts.ts';
+import { bounded, type Fields } from './fields.ts';
+import { EXTRA } from './layouts.ts';
+import { picturesOf } from './pictures/cells.ts';
 import { checkMarks } from './pose.ts';
 import type { Problem } from './problem.ts';
-import {
-  cellAt,
-  excerpt,
-  isBlank,
-  isRecord,
-  keyOf,
-  RowError,
-  structured,
-  textOf,
-  type Cells,
-  type Row,
-} from './row.ts';
+import { excerpt, isBlank, isRecord, keyOf, RowError, structured, textOf, type Cells } from './row.ts';
 import { fromSpreadsheet, splitSolution, type Solution } from './solution.ts';
-
-const MAX_TEXT = 1_000_000;
 
 export interface Draft extends Omit<Problem, 'images'> {
   /** The cells of each picture: one, or the frames to stitch. */
   pictures: unknown[][];
-}
-
-/** A row, seen through a layout. It notes which columns were used for what. */
-export class Fields {
-  readonly row: Row;
-  readonly layout: Layout;
-  readonly #used: Map<string, Field>;
-
-  constructor(row: Row, layout: Layout, used: Map<string, Field>) {
-    this.row = row;
-    this.layout = layout;
-    this.#used = used;
-  }
-
-  /** From the first of the field's columns that the row has and `accept` takes. */
-  cell(field: Field, accept: (value: unknown, column: string) => boolean = () => true): unknown {
-    for (const column of this.layout.columns[field]) {
-      const value = cellAt(this.row.cells, column);
-      if (value === undefined || !accept(value, column)) continue;
-      this.use(column, field);
-      return value;
-    }
-    return undefined;
-  }
-
-  text(field: Field): string {
-    return bounded(textOf(this.cell(field)), field);
-  }
-
-  key(field: 'id' | 'answerIndex'): string {
-    return keyOf(this.text(field));
-  }
-
-  use(column: string, field: Field): void {
-    if (!this.#used.has(column)) this.#used.set(column, field);
-  }
 }
 
 export function draftOf(fields: Fields): Draft {
@@ -82,11 +35,6 @@ export function draftOf(fields: Fields): Draft {
     layout: layout.name,
     extra: extraOf(row.cells),
   };
-}
-
-function bounded(text: string, field: Field): string {
-  if (text.length > MAX_TEXT) throw new RowError(`has over a million characters of ${field}`);
-  return text;
 }
 
 function exchangeOf(fields: Fields): Exchange {
@@ -179,33 +127,6 @@ function rightOptions(fields: Fields, options: Option[], answer: string): string
   const stated = options.some(({ text }) => text === answer) && options[position]!.text !== answer;
   if (stated && answer !== letterOf(position)) throw new RowError('has an answer and an answer index that disagree');
   return letterOf(position);
-}
-
-function picturesOf(fields: Fields, exchange: Exchange): unknown[][] {
-  const { layout, row } = fields;
-  if (layout.textIf && textOf(row.cells.get(layout.textIf[0])) === layout.textIf[1]) return [];
-  const filled = (value: unknown): boolean => itemsOf(value).length > 0;
-  const inColumn = itemsOf(fields.cell('images', filled));
-  const stills = inColumn.length > 0 ? inColumn : [...numberedPictures(fields), ...itemsOf(exchange.pictures)];
-  const frames = itemsOf(fields.cell('frames', filled));
-  const pictures = [...stills.map((cell) => [cell]), ...(frames.length > 0 ? [frames] : [])];
-  if (pictures.length > 0 || !layout.picturePath) return pictures;
-  return [[layout.picturePath.replace('{id}', () => fields.key('id'))]];
-}
-
-function numberedPictures(fields: Fields): unknown[] {
-  const columns = [...fields.row.cells.keys()].filter((column) => /^image_?\d+$/.test(column));
-  for (const column of columns) fields.use(column, 'images');
-  columns.sort((a, b) => a.length - b.length || a.localeCompare(b));
-  return columns.flatMap((column) => itemsOf(fields.row.cells.get(column)));
-}
-
-export function itemsOf(cell: unknown): unknown[] {
-  const empty = (item: unknown): boolean =>
-    isBlank(item) ||
-    (typeof item === 'string' && /^(nan|none|null|n\/a)$/i.test(item)) ||
-    (Object.getPrototypeOf(item) === Object.prototype && Object.values(item as object).every(isBlank));
-  return [structured(cell)].flat(2).filter((item) => !empty(item));
 }
 
 /** The Hub's copy of MathVista keeps some of these inside `metadata`. */

@@ -1,5 +1,5 @@
 /** `split`, `filter` and `limit`, applied to rows before anything else is done with them. */
-import type { DatasetSpec } from '../api/dataset.ts';
+import { NO_PICTURES, type DatasetSpec } from '../api/dataset.ts';
 import type { Layout } from './layouts.ts';
 import { cellAt, columnName, excerpt, invalid, textOf, type Row } from './row.ts';
 import { withLayout, type Sheet, type Source } from './source.ts';
@@ -35,6 +35,7 @@ export class Selector {
       seen: new Set(),
     }));
     this.#unseen = new Set([...Object.values(spec.columns ?? {}), ...Object.keys(spec.filter ?? {})].map(columnName));
+    if (spec.columns?.images === NO_PICTURES) this.#unseen.delete(NO_PICTURES);
   }
 
   async *rows(): AsyncGenerator<Selected> {

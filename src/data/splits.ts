@@ -44,8 +44,10 @@ export function sameSplit(a: string, b: string): boolean {
 }
 
 /** A dataset's only split needs no naming, except that a training split is never evaluated on unasked. */
-function onlySplit([only, ...others]: string[]): string | undefined {
-  return only && others.length === 0 && !sameSplit(only, 'train') ? only : undefined;
+function unaskedSplit(splits: Map<string, string[]>, defaultSplit: string): string {
+  // Beside files that name no split, a lone test file is the held-out part and not the training set.
+  const [only, ...others] = [...splits.keys()].filter((name) => name || defaultSplit === 'train');
+  return only && others.length === 0 && !sameSplit(only, 'train') ? only : defaultSplit;
 }
 
 export async function selectFiles(files: DatasetFiles, spec: DatasetSpec, defaultSplit = 'train'): Promise<Selection> {
@@ -55,7 +57,7 @@ export async function selectFiles(files: DatasetFiles, spec: DatasetSpec, defaul
   }
   const splits = await splitsOf(files, spec);
   const names = [...splits.keys()].filter(Boolean);
-  const wanted = spec.split ?? onlySplit(names) ?? defaultSplit;
+  const wanted = spec.split ?? unaskedSplit(splits, defaultSplit);
   const name = names.find((one) => one === wanted) ?? names.find((one) => sameSplit(one, wanted));
   if (name) return { paths: oneFormat(splits.get(name)!), split: name };
   const all = [...splits.values()].flat();
@@ -63,9 +65,14 @@ export async function selectFiles(files: DatasetFiles, spec: DatasetSpec, defaul
   if (named.length > 0) return { paths: oneFormat(named), split: spec.split };
   if (all.length === 0) throw invalid(`${spec.source} has no Parquet, JSON Lines, JSON, CSV or TSV file.`);
   if (names.length === 0) return { paths: oneFormat(all) };
-  throw invalid(
-    `${spec.source} has no split ${wanted}: set split to ${excerpt(names.join(' or '), 300)}, or name a file.`,
-  );
+  throw noSuchSplit(spec, wanted, splits);
+}
+
+function noSuchSplit({ source }: DatasetSpec, wanted: string, splits: Map<string, string[]>): Error {
+  const names = excerpt([...splits.keys()].filter(Boolean).join(' or '), 300);
+  const [unnamed] = splits.get('') ?? [];
+  const example = unnamed ? `, such as ${excerpt(unnamed, 120)}` : '';
+  return invalid(`${source} has no split ${wanted}: set split to ${names}, or name a file${example}.`);
 }
 
 /** Files by split. Those that name none are under ''. */

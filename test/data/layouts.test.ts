@@ -310,3 +310,15 @@ test.each([
 ])('the worked solution %s has the answer %s', async (solution, answer) => {
   expect((await read({ 'a.jsonl': [{ problem: 'Solve it.', solution }] })).rows[0].answer).toBe(answer);
 });
+
+test('a column with a one-letter name is no option unless it continues the letters', async () => {
+  const { rows } = await read({ 'a.csv': 'Q,A,B,D,Answer\nWhich?,x,y,z,D\n' }, { columns: { question: 'Q' } });
+  expect(rows).toMatchObject([{ choices: ['x', 'y', 'z'], answer: 'C' }]);
+});
+
+test('pictures under an unknown name are neither dropped nor guessed at', async () => {
+  const files = { 'a.csv': 'id,question,answer,diagram\nq.png,What is x?,4,a.png\n', 'a.png': red };
+  expect((await read(files)).causes).toEqual([expect.stringContaining('unknown column diagram')]);
+  expect((await read(files, { columns: { images: 'diagram' } })).rows).toMatchObject([{ images: [sha256(red)] }]);
+  expect((await read(files, { columns: { images: 'none' } })).rows).toMatchObject([{ images: [] }]);
+});

@@ -28,6 +28,12 @@ describe('a folder', () => {
     await expect(read({ 'train.jsonl': [row('t')] }, { split: 'test' })).rejects.toThrow('has no split test');
   });
 
+  test('does not train on a test file that lies beside files with no split in their names', async () => {
+    const both = { 'problems.jsonl': [row('p')], 'test.jsonl': [row('t')] };
+    await expect(ids(both, { source: '.' }, { defaultSplit: 'train' })).rejects.toThrow('such as problems.jsonl');
+    expect(await ids(both, { source: '.' }, { defaultSplit: 'test' })).toEqual(['t']);
+  });
+
   test("follows its card's configurations", async () => {
     const card = (name) => `- {config_name: ${name}, data_files: [{split: train, path: "${name}/part-*"}]}\n`;
     const configured = {

@@ -1,7 +1,7 @@
 /** From a row's picture cells to `Image`s. Equal pictures are checked and kept once. */
 import { hash } from 'node:crypto';
 import type { Image } from '../../engine/contract.ts';
-import { itemsOf } from '../draft.ts';
+import { itemsOf } from './cells.ts';
 import type { Appender } from '../pack.ts';
 import { excerpt, keyOf, RowError } from '../row.ts';
 import type { Selected } from '../select.ts';
