@@ -43,7 +43,9 @@ function reasoningOf(text: string): string {
 function afterThinking(text: string): string {
   const end = text.lastIndexOf('</think>');
   const after = end < 0 ? text : text.slice(end + '</think>'.length);
-  const answeredTwice = text.indexOf('<answer>') !== text.lastIndexOf('<answer>');
+  // Reasoning may speak of the tags, as the system prompt does. An answer block before it is a second answer.
+  const outside = text.slice(0, Math.max(0, Math.min(end, text.indexOf('<think>')))) + after;
+  const answeredTwice = outside.indexOf('<answer>') !== outside.lastIndexOf('<answer>');
   return answeredTwice || after.includes('<think>') ? '' : after;
 }
 

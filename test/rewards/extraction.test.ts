@@ -66,6 +66,8 @@ grades(
   7 =/= <answer>8</answer><answer>7</answer>
   7 =/= <think>\boxed{7}</think><answer></answer>
   7 =/= <answer>8</answer> \boxed{7}
+  7 =/= <answer>8</answer><think>No.</think><answer>7</answer>
+  7 == <think>It goes between <answer> and </answer>.</think><answer>7</answer>
   7 =/= <answer>7
   7 =/= \boxed{7
   7 =/= 7 is a lucky number, but \boxed{}
