@@ -1,6 +1,7 @@
 import { execa } from 'execa';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { NO_SMALL_BLOCK_CACHES } from '../../src/plan/processes.ts';
 import { GROUP_SIZE, KL_COEFFICIENT, learningRate, WARM_UP } from './shapes.ts';
 import type { Workload } from './workload.ts';
 
@@ -10,7 +11,11 @@ export interface TrlRun {
 }
 
 /** The allocator settings that the engine gives itself. */
-const MALLOC = { MALLOC_TRIM_THRESHOLD_: String(2 ** 30), MALLOC_MMAP_THRESHOLD_: String(2 ** 28) };
+const MALLOC = {
+  MALLOC_TRIM_THRESHOLD_: String(2 ** 30),
+  MALLOC_MMAP_THRESHOLD_: String(2 ** 28),
+  GLIBC_TUNABLES: NO_SMALL_BLOCK_CACHES,
+};
 
 /** The fastest that were found. On a GPU, TRL keeps no float32 weights, which is faster and less exact than pso. */
 function fastest(gpu: boolean): { per_device_train_batch_size: number } & Record<string, unknown> {

@@ -16,6 +16,8 @@ type Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 
 #: One more kernel call costs about as much as this many wasted query-key pairs.
 _CALL_COST = 20_000
+#: Under this length, a second plan costs more than it saves.
+_LONG_SPAN = 256
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,22 @@ def plan_attention(spans: list[Span], placement: Placement, *, causal: bool = Tr
     """The spans cover the row, in order."""
     filled = [span for span in spans if len(span) > 0]
     return _Ragged(filled, placement, causal) if placement.cuda else _Bucketed(filled, placement, causal)
+
+
+def plan_for_outputs(spans: list[Span], wanted: Integers, last_layer: int, placement: Placement) -> Attend:
+    """Causal. Of the last layer, only the `wanted` rows are sure to be right: a long prompt's others are skipped."""
+    whole = plan_attention(spans, placement)
+    if placement.cuda or max(map(len, spans)) < _LONG_SPAN:
+        return whole
+    rows = np.append(np.sort(wanted), spans[-1].stop)
+    firsts = rows[np.searchsorted(rows, [span.start for span in spans])].tolist()
+    tails = [
+        Span(first, span.stop, Span(span.start, first, span.parent))
+        for span, first in zip(spans, firsts, strict=True)
+        if first < span.stop
+    ]
+    last = _Bucketed(tails, placement, causal=True, size=spans[-1].stop)
+    return lambda layer, *tensors: (last if layer == last_layer else whole)(layer, *tensors)
 
 
 class Ranges(NamedTuple):
@@ -96,20 +114,28 @@ class _Bucket:
 
     def attend(self, *tensors: Tensor) -> Tensor:
         query, key, value = (tensor.unflatten(0, (self._count, -1)).transpose(1, 2) for tensor in tensors)
+        if self._count == 1 and query.requires_grad:
+            # The backward kernel gives a thread to each key head of each span, which here would leave threads idle.
+            key, value = (_for_each_query_head(tensor[0], query.shape[1]) for tensor in (key, value))
+            query = query[0].unflatten(0, key.shape[:2])
         output = scaled_dot_product_attention(query, key, value, self._mask, is_causal=self._causal, enable_gqa=True)
-        return output.transpose(1, 2).flatten(0, 1)
+        return output.reshape(self._count, -1, *output.shape[2:]).transpose(1, 2).flatten(0, 1)
 
 
 class _Bucketed:
     """The CPU has no ragged kernel: a few padded calls take its place, however many spans there are."""
 
-    def __init__(self, spans: list[Span], placement: Placement, causal: bool) -> None:
+    def __init__(self, spans: list[Span], placement: Placement, causal: bool, size: int = 0) -> None:
+        size = size or spans[-1].stop
         self._buckets = [_Bucket(similar, placement, causal) for similar in _by_size(spans)]
         rows = np.concatenate([bucket.rows for bucket in self._buckets])
         real = np.flatnonzero(np.concatenate([bucket.real for bucket in self._buckets]))
         self._queries = placement.tensor(rows)
         self._keys = placement.tensor(np.concatenate([bucket.keys for bucket in self._buckets]))
-        self._restore = placement.tensor(real[np.argsort(rows[real])])
+        # A row that no span covers gets some other row's output.
+        restore = np.zeros(size, dtype=np.int64)
+        restore[rows[real]] = real
+        self._restore = placement.tensor(restore)
 
     def __call__(self, _layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         queries = query.index_select(0, self._queries).split([len(bucket.rows) for bucket in self._buckets])
@@ -117,6 +143,11 @@ class _Bucketed:
         keys, values = (tensor.index_select(0, self._keys).split(sizes) for tensor in (key, value))
         outputs = [bucket.attend(*rest) for bucket, *rest in zip(self._buckets, queries, keys, values, strict=True)]
         return torch.cat(outputs).index_select(0, self._restore)
+
+
+def _for_each_query_head(heads: Tensor, query_heads: int) -> Tensor:
+    """From [key heads, tokens, size] to [key heads, query heads for each, tokens, size], without a copy."""
+    return heads[:, None].expand(-1, query_heads // len(heads), -1, -1)
 
 
 def _by_size(spans: list[Span]) -> list[list[Span]]:

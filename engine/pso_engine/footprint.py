@@ -13,7 +13,7 @@ _GPU_TOKENS, _CPU_TOKENS = 16_384, 3072
 #: Left for logits, a weight's gradient, the tower, the sampler's kept cache and the CUDA runtime.
 _GPU_RESERVE = 7 * 2**30
 #: A host's memory is shared, so activations get only a multiple of the weights' size there.
-_CPU_ROOM_PER_WEIGHT_BYTE, _LEAST_CPU_ROOM = 3, 2**28
+_CPU_ROOM_PER_WEIGHT_BYTE, _LEAST_CPU_ROOM = 2.5, 2**28
 
 
 class Footprint:
@@ -44,7 +44,7 @@ class Footprint:
 
 def _cpu_room(network: Network) -> int:
     weights = sum(ranks.local(weight).nbytes for weight in network.parameters())
-    return max(_LEAST_CPU_ROOM, _CPU_ROOM_PER_WEIGHT_BYTE * weights)
+    return max(_LEAST_CPU_ROOM, int(_CPU_ROOM_PER_WEIGHT_BYTE * weights))
 
 
 def _gpu_room(network: Network) -> int:

@@ -47,7 +47,7 @@ class Network(nn.Module):
 
     def inputs(self, pack: Pack, wanted: Integers) -> Inputs:
         image_token = self.folder.processor.image_token_id if self.folder.vision else None
-        return pack.inputs(wanted, image_token, self.placement)
+        return pack.inputs(wanted, image_token, len(self.decoder.layers) - 1, self.placement)
 
     def forward(self, inputs: Inputs, readout: Readout, recomputed_layers: int = 0) -> Tensor:
         """The first `recomputed_layers` keep no activations, and run again in the backward pass."""

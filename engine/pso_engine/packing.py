@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from torch import Tensor
 
-from .attention import Attend, Span, plan_attention
+from .attention import Attend, Span, plan_for_outputs
 from .contract import Image
 from .families import in_a_row
 from .placement import Integers, Placement
@@ -53,12 +53,12 @@ class Pack:
         span = self._append(np.array(tokens), in_a_row(len(tokens), tip.next_position), tip.span)
         return Tip(span, span.stop - 1, tip.next_position + len(tokens))
 
-    def inputs(self, wanted: Integers, image_token: int | None, placement: Placement) -> Inputs:
+    def inputs(self, wanted: Integers, image_token: int | None, last_layer: int, placement: Placement) -> Inputs:
         ids = np.concatenate(self._ids)
         return Inputs(
             ids=placement.tensor(ids),
             positions=placement.tensor(np.concatenate(self._positions, axis=1)),
-            attend=plan_attention(self._joined_spans(), placement),
+            attend=plan_for_outputs(self._joined_spans(), wanted, last_layer, placement),
             wanted=placement.tensor(wanted),
             images=self._images,
             image_rows=placement.tensor(np.flatnonzero(ids == image_token)) if self._images else None,

@@ -1,6 +1,12 @@
 import { VLLM_ENVIRONMENT } from '../engine/vllm/keeper.ts';
 import type { Member } from './gang.ts';
 
+/**
+ * glibc caches the slivers that it cuts off in aligning a tensor, and they then keep freed tensors' room from merging.
+ * That costs an engine on the CPU 6% more memory. It can be changed only as a process starts.
+ */
+export const NO_SMALL_BLOCK_CACHES = 'glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0';
+
 /** What a launcher decides about a member: where it listens and what it can reach. */
 export interface Site {
   /** The address to listen on. */
@@ -92,6 +98,7 @@ function engine(name: string, member: Member, site: Site): Process {
     PSO_DEVICE: member.gpus > 0 ? 'cuda' : 'cpu',
     PSO_SHARDED: sharded ? '1' : '0',
     HF_HUB_OFFLINE: '1',
+    ...(member.gpus === 0 && { GLIBC_TUNABLES: NO_SMALL_BLOCK_CACHES }),
   };
   const launcher = sharded || member.engines > 1 ? torchrun(member, sharded ? site.rendezvous : undefined) : [];
   return { name, program: 'python', args: [...launcher, '-m', 'pso_engine'], env, gpus: member.gpus };
