@@ -25,12 +25,12 @@ export const count = (min: number, max: number): z.ZodNumber => z.int32().min(mi
 export const objectName = z
   .string()
   .max(253)
-  .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/);
+  .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/, 'must be a Kubernetes name, of lower-case letters, digits, - and .');
 
 export const httpUrl = z
   .string()
   .max(2048)
-  .regex(/^https?:\/\/[^ ]+$/);
+  .regex(/^https?:\/\/[^ ]+$/, 'must be a URL that starts with http:// or https://');
 
 export const secretKey = z.strictObject({
   name: objectName.describe('A Secret in the same namespace.'),

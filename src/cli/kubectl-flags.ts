@@ -18,10 +18,18 @@ const OTHERS = [
   '--client-certificate <file>',
   '--client-key <file>',
   '--tls-server-name <name>',
-  '--insecure-skip-tls-verify [boolean]',
+  '--insecure-skip-tls-verify',
+  // A switch takes no value in commander, and an optional one would swallow the run's name.
+  '--insecure-skip-tls-verify=true',
+  '--insecure-skip-tls-verify=false',
   '--request-timeout <duration>',
   '--cache-dir <folder>',
 ];
+
+export const PSO_IMAGE = [
+  '--image <image>',
+  "the operator's image, where it cannot be found from the run or the cluster",
+] as const;
 
 /** Gives a command kubectl's flags. The list that it returns fills with those the user typed, ready to pass on. */
 export function acceptKubectlFlags(command: Command): string[] {
@@ -33,8 +41,8 @@ export function acceptKubectlFlags(command: Command): string[] {
   for (const option of options) {
     command.addOption(option.helpGroup('Cluster options:'));
     // kubectl also takes -n=team, which reaches here as "=team".
-    command.on(`option:${option.name()}`, (value: string | null) => {
-      given.push(`${option.long}=${value?.replace(/^=/, '') ?? true}`);
+    command.on(`option:${option.name()}`, (value?: string) => {
+      given.push(value === undefined ? `${option.long}` : `${option.long}=${value.replace(/^=/, '')}`);
     });
   }
   return given;

@@ -5,6 +5,7 @@ import { z } from 'zod';
 type Issue = z.core.$ZodIssue;
 
 const MAX_SHOWN = 10;
+const LONGEST_SHOWN = 60;
 
 const KINDS: Record<string, string> = {
   string: 'text',
@@ -39,6 +40,7 @@ function fault(issue: Issue): string {
   if (issue.code === 'custom') return `: ${issue.message}`;
   if (issue.code === 'invalid_key') return ' is not a name that Kubernetes allows';
   if (issue.input === undefined) return ' is missing';
+  if (issue.code === 'invalid_format' && String(issue.input).length > LONGEST_SHOWN) return ` ${demand(issue)}`;
   return ` ${demand(issue)}, but is ${shown(issue.input)}`;
 }
 
@@ -51,7 +53,7 @@ function demand(issue: Issue): string {
     case 'too_small':
       return bound(issue.origin, issue.inclusive ? 'at least' : 'more than', issue.minimum);
     case 'too_big':
-      return bound(issue.origin, 'at most', issue.maximum);
+      return bound(issue.origin, issue.inclusive ? 'at most' : 'less than', issue.maximum);
     default:
       return issue.message.replace(/^Invalid string: /, '');
   }
@@ -66,7 +68,7 @@ function shown(value: unknown): string {
   if (Array.isArray(value)) return `a list of ${value.length}`;
   if (typeof value === 'object' && value !== null) return 'a set of fields';
   if (typeof value !== 'string') return String(value);
-  return value.length > 60 ? `${value.length} characters long` : JSON.stringify(value);
+  return value.length > LONGEST_SHOWN ? `${value.length} characters long` : JSON.stringify(value);
 }
 
 function suggestion(key: string, fields: string[]): string {

@@ -5,7 +5,7 @@ import { tend } from './policies/gang.ts';
 import { followProgress } from './policies/progress.ts';
 import { begin } from './policies/start.ts';
 import { sweep } from './policies/sweep.ts';
-import { judge, showsLastStep } from './policies/verdict.ts';
+import { assess, showsLastStep } from './policies/verdict.ts';
 import { growVolume, keepVolume } from './policies/volume.ts';
 import type { Training } from './training.ts';
 
@@ -27,7 +27,7 @@ function advance(run: Draft): void {
   const hadAttempt = status.attempt !== undefined;
   if (status.attempt && showsLastStep(run, status.attempt)) return;
   if (status.attempt) followProgress(run, status.attempt);
-  if (status.attempt) judge(run, status.attempt);
+  if (status.attempt) assess(run, status.attempt);
   if (spec.suspend) run.stop('Normal', { reason: 'Suspending', message: 'Saving, then freeing every pod.' });
   // The end of one attempt is written before the next one begins.
   if (!status.attempt && (hadAttempt || spec.suspend)) return;

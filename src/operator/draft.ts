@@ -2,10 +2,9 @@
 import type { Phase } from '../api/phase.ts';
 import type { Attempt, Cause, PhaseRecord, Status } from '../api/status.ts';
 import type { Spec } from '../api/training.ts';
-import { phasesOf } from '../plan/phases.ts';
 import type { Sync, SyncReply } from '../plan/protocol.ts';
 import type { PodView } from './pod-view.ts';
-import { podName, type Seat, type Training } from './training.ts';
+import { phasesToCome, podName, type Seat, type Training } from './training.ts';
 
 const MAX_MESSAGE_LENGTH = 2000;
 
@@ -96,8 +95,7 @@ export class Draft {
 
   /** The first phase that has not succeeded. */
   get phase(): Phase | undefined {
-    const isDone = (phase: Phase): boolean => this.status.phases.some((it) => it.name === phase && it.completionTime);
-    return phasesOf(this.spec).find((phase) => !isDone(phase));
+    return phasesToCome({ spec: this.spec, status: this.status })[0];
   }
 
   get finished(): boolean {

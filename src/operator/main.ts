@@ -1,4 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { serve } from '@hono/node-server';
 import { KubeConfig } from '@kubernetes/client-node';
@@ -56,7 +57,10 @@ export async function operate(options: OperatorOptions, signal: AbortSignal): Pr
       .get('/healthz', (context) => context.text('ok'))
       .get('/readyz', (context) => (reconciler ? context.text('ok') : context.text('not synchronised', 503)))
       .get('/metrics', () => metrics.response());
-    serve({ fetch: app.fetch, port: options.port, hostname: inCluster ? undefined : '127.0.0.1' }).unref();
+    const server = serve({ fetch: app.fetch, port: options.port, hostname: inCluster ? undefined : '127.0.0.1' });
+    await once(server.unref(), 'listening').catch((cause: unknown) => {
+      throw new InputError('PortInUse', `cannot serve on --port ${options.port}: ${messageOf(cause)}`, { cause });
+    });
   }
 
   const starting = Promise.all([sharedKey(client, namespace, `${options.name}-key`, signal), cluster.start(signal)]);

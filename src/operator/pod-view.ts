@@ -67,7 +67,7 @@ export function viewOf(pod: Pod): PodView {
     queue: pod.metadata.labels?.[QUEUE_LABEL],
     running: Boolean(main?.state?.running),
     ended: hasEnded(status),
-    disruption: disruptionOf(status),
+    disruption: clusterReasonOf(status),
     exit: main && exitOf(main, 'state'),
     sidecarExit: sidecarExitOf(status, Boolean(main?.state?.terminated)),
     waiting: waitingOf(status),
@@ -125,7 +125,7 @@ function hasEnded({ phase, containerStatuses = [] }: PodStatus): boolean {
   return phase === 'Succeeded' || phase === 'Failed' || exited;
 }
 
-function disruptionOf(status: PodStatus): Cause | undefined {
+function clusterReasonOf(status: PodStatus): Cause | undefined {
   // The second is Kueue's. A kubelet that evicts or rejects a pod gives a reason for the pod as a whole.
   const target = conditionOf(status, 'DisruptionTarget', 'True') ?? conditionOf(status, 'TerminationTarget', 'True');
   const { reason, message = '' } = target ?? (status.phase === 'Failed' ? status : {});

@@ -5,6 +5,7 @@ import { API_VERSION, LABEL } from '../api/resource.ts';
 import type { Attempt, Status } from '../api/status.ts';
 import { KIND, spec, type Spec } from '../api/training.ts';
 import type { Identity } from '../kube/objects.ts';
+import { phasesOf } from '../plan/phases.ts';
 
 /** On everything the operator makes. It watches no pod or claim without this. */
 export const MANAGED_BY = ['app.kubernetes.io/managed-by', 'pso-operator'] as const;
@@ -93,4 +94,9 @@ export function ownedBy(training: Training, name: string): { name: string; label
     blockOwnerDeletion: true,
   };
   return { name, labels: labelsOf(training), ownerReferences: [reference] };
+}
+
+/** The phases that have not succeeded, in order. */
+export function phasesToCome({ spec, status }: Pick<Training, 'spec' | 'status'>): Phase[] {
+  return phasesOf(spec).filter((phase) => !status?.phases.some((it) => it.name === phase && it.completionTime));
 }

@@ -58,7 +58,7 @@ export const progress = z.object({
   accuracy: z.number().optional(),
   loss: z.number().optional(),
   secondsLeft: z.number().optional(),
-  /** The reward of up to 30 steps, spread over the phase so far. */
+  /** The mean reward of up to 30 equal spans of the phase so far. */
   rewardHistory: z.array(z.number()),
   checkpointStep: z.number().optional(),
   /** Things the user should know, one for each reason. */

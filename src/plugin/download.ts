@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtempDisposable, rename, type DisposableTempDir } from 'node:fs/promises';
 import { dirname, join, posix, resolve } from 'node:path';
-import { InputError } from '../system/errors.ts';
+import { InputError, messageOf } from '../system/errors.ts';
 import type { Kubectl } from './kubectl.ts';
 import { addressOf, below, outputOf, SCHEME } from './location.ts';
 import { copyOut } from './transfer.ts';
-import { visit, type Visitor } from './visitor.ts';
+import { visit } from './visitor.ts';
 
 export interface DownloadOptions {
   path?: string;
@@ -29,9 +29,7 @@ export async function download(
   const location = below(output, options.path ?? (isAddress ? '.' : 'model'));
   const part = posix.relative(output.path, location.path).replaceAll('/', '-') || 'output';
   const target = given ?? (isAddress ? posix.basename(addressOf(location)) : `${run}-${part}`);
-  if (existsSync(target) && (await readdir(target).catch(() => [target])).length > 0) {
-    throw new InputError('AlreadyExists', `${target} exists. Name another destination, or remove it.`);
-  }
+  await using draft = await draftBeside(target);
   await visit(kubectl, { ...location, image: options.image ?? location.image }, async (visitor) => {
     const found = await visitor.sh(SIZE_OR_NEIGHBOURS, visitor.path);
     if (!/^\d+$/.test(found)) {
@@ -41,20 +39,21 @@ export async function download(
           : ' A run has a final model once its last stage ends; --path takes an earlier one.';
       throw new InputError('NotFound', `there is nothing at ${addressOf(location)}.${when} ${found}`);
     }
-    await receive(visitor, resolve(target), Number(found));
+    const name = posix.basename(visitor.path);
+    await copyOut(visitor, { from: posix.dirname(visitor.path), names: [name], to: draft.path, bytes: Number(found) });
+    await rename(join(draft.path, name), resolve(target));
   });
   return target;
 }
 
 /** The copy appears whole or not at all. */
-async function receive(visitor: Visitor, target: string, bytes: number): Promise<void> {
-  await mkdir(dirname(target), { recursive: true });
-  const draft = await mkdtemp(`${target}.partial-`);
-  const name = posix.basename(visitor.path);
+async function draftBeside(target: string): Promise<DisposableTempDir> {
+  if (existsSync(target))
+    throw new InputError('AlreadyExists', `${target} exists. Name a path that does not, or remove it.`);
   try {
-    await copyOut(visitor, { from: posix.dirname(visitor.path), names: [name], to: draft, bytes });
-    await rename(join(draft, name), target);
-  } finally {
-    await rm(draft, { recursive: true, force: true });
+    await mkdir(dirname(resolve(target)), { recursive: true });
+    return await mkdtempDisposable(`${resolve(target)}.partial-`);
+  } catch (cause) {
+    throw new InputError('InvalidOutput', `cannot write ${target}: ${messageOf(cause)}`, { cause });
   }
 }

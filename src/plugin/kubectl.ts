@@ -32,7 +32,7 @@ export class Kubectl {
 }
 
 export function explain(cause: unknown): never {
-  const { code, stderr, shortMessage } = cause as ExecaError;
+  const { code, stderr, exitCode, signal } = cause as ExecaError;
   if (code === 'ENOENT') throw new Failure('NoKubectl', 'this command needs kubectl on PATH.');
   // kubectl's own verdict comes last, after any lines that its libraries logged.
   const lines = String(stderr ?? '').split('\n');
@@ -41,5 +41,7 @@ export function explain(cause: unknown): never {
   if (said.startsWith('pso: ')) throw new Failure('CommandFailed', said.slice('pso: '.length), { cause });
   const unknownKind = said.includes(`doesn't have a resource type`);
   const advice = unknownKind ? '. Install the chart first, or choose another cluster with --context.' : '';
-  throw new Failure('KubectlFailed', `kubectl: ${said.replace(/^error: /, '') || shortMessage}${advice}`, { cause });
+  // Not execa's own message, whose command line may hold a token.
+  const why = said.replace(/^error: /, '') || `ended with ${signal ?? `exit code ${exitCode}`}`;
+  throw new Failure('KubectlFailed', `kubectl: ${why}${advice}`, { cause });
 }

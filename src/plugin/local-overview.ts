@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Phase } from '../api/phase.ts';
 import type { Layout } from '../output/layout.ts';
+import { rewardHistory } from '../output/reward-history.ts';
 import { phasesOf, stagesOf, stageSpec } from '../plan/phases.ts';
 import { readRun, type Run } from '../report/run.ts';
-import { mean, sum } from '../system/mean.ts';
+import { sum } from '../system/mean.ts';
 import type { Overview, PhaseOverview } from './overview.ts';
-
-const HISTORY_POINTS = 30;
 
 export async function localOverview(layout: Layout): Promise<Overview> {
   const run = await readRun(layout);
@@ -41,14 +40,12 @@ function figuresOf(run: Run, phase: Phase): Partial<PhaseOverview> {
   const steps = run.steps.filter((step) => step.phase === phase);
   const last = steps.at(-1);
   if (!last || !run.record) return {};
-  const rewards = steps.flatMap(({ reward }) => reward ?? []);
-  const spans = Map.groupBy(rewards, (_, index) => Math.floor((index * HISTORY_POINTS) / rewards.length));
   return {
     step: last.step,
     totalSteps: stageSpec(run.record.recipe, last.phase).steps,
     seconds: sum(steps.map(({ seconds }) => seconds)),
     reward: last.reward,
     accuracy: last.accuracy,
-    rewardHistory: [...spans.values()].map((span) => mean(span)),
+    rewardHistory: rewardHistory(steps),
   };
 }

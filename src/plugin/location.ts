@@ -20,9 +20,6 @@ export interface Location {
 
 export const SCHEME = 'pvc://';
 
-/** Copying needs only a shell and tar, so this does for a user who may not see the operator's Deployment. */
-const PLAIN_IMAGE = 'debian:bookworm-slim';
-
 export function parseLocation(address: string): Location {
   const [, claim, path = ''] = /^pvc:\/\/([a-z0-9][-a-z0-9.]*)(\/.*)?$/s.exec(address) ?? [];
   if (!claim) throw new InputError('InvalidSource', `${address} is not of the form pvc://claim/path.`);
@@ -54,9 +51,9 @@ export async function outputOf(kubectl: Kubectl, run: string): Promise<Location>
   };
 }
 
-export async function defaultImage(kubectl: Kubectl): Promise<string> {
+export async function operatorImage(kubectl: Kubectl): Promise<string | undefined> {
   const [operator] = await kubectl
     .list<V1Deployment>('deployments', '--all-namespaces', '--selector=app.kubernetes.io/name=pso-operator')
     .catch(() => []);
-  return operator?.spec?.template.spec?.containers[0]?.image ?? PLAIN_IMAGE;
+  return operator?.spec?.template.spec?.containers[0]?.image;
 }

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1Pod } from '@kubernetes/client-node';
 import type { Role } from '../api/phase.ts';
 import { InputError, messageOf } from '../system/errors.ts';
 import { printable } from '../system/terminal.ts';
 import { explain, type Kubectl } from './kubectl.ts';
+import { poll } from './poll.ts';
 import { getTraining, hasEnded, podsOf, type Training } from './trainings.ts';
 
 export interface LogOptions {
@@ -55,9 +55,11 @@ async function follow(kubectl: Kubectl, name: string, options: LogOptions): Prom
   const streams = new Map<string | undefined, Promise<unknown>>();
   // A pod may go before its logs are asked for, which is no reason to stop following the next.
   const note = (error: unknown): unknown => process.stderr.write(`pso: ${printable(messageOf(error))}\n`);
-  for (; ; await sleep(REFRESH_MS)) {
-    const { status } = await getTraining(kubectl, name);
-    const pods = await podsOf(kubectl, { name, role: options.role ?? 'coordinator' });
+  const read = async (): Promise<[Training, V1Pod[]]> => [
+    await getTraining(kubectl, name),
+    await podsOf(kubectl, { name, role: options.role ?? 'coordinator' }),
+  ];
+  for await (const [{ status }, pods] of poll(read, REFRESH_MS)) {
     for (const pod of pods.filter((pod) => hasStarted(pod) && !streams.has(pod.metadata?.uid))) {
       streams.set(pod.metadata?.uid, print(kubectl, pod, options).catch(note));
     }

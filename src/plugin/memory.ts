@@ -7,6 +7,7 @@ import { printable } from '../system/terminal.ts';
 export interface MemoryOptions {
   limit: number;
   output?: 'json';
+  image?: string;
 }
 
 /** One problem's remembered mistakes, or those of the first few problems that have any. */

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import logUpdate from 'log-update';
 import { clusterOverview } from './cluster-overview.ts';
 import { Kubectl } from './kubectl.ts';
 import { localOverview } from './local-overview.ts';
 import { render, type Overview } from './overview.ts';
+import { poll } from './poll.ts';
 import { localOutput } from './target.ts';
 import { hasEnded } from './trainings.ts';
 
@@ -18,8 +18,8 @@ const REFRESH_MS = 2000;
 export async function showStatus(run: string, flags: string[], options: StatusOptions): Promise<void> {
   const layout = localOutput(run, flags);
   const show = screen(options);
-  for (; ; await sleep(REFRESH_MS)) {
-    const overview = await (layout ? localOverview(layout) : clusterOverview(new Kubectl(flags), run));
+  const read = (): Promise<Overview> => (layout ? localOverview(layout) : clusterOverview(new Kubectl(flags), run));
+  for await (const overview of poll(read, REFRESH_MS)) {
     show(overview);
     if (options.watch && overview.phase === 'Failed') process.exitCode = 1;
     if (!options.watch || hasEnded(overview.phase)) return;

@@ -1,7 +1,7 @@
 import { InputError } from '../system/errors.ts';
 import type { Kubectl } from './kubectl.ts';
+import { poll } from './poll.ts';
 import { getTraining, hasEnded, TRAININGS } from './trainings.ts';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 const REFRESH_MS = 1000;
 
@@ -9,8 +9,9 @@ export async function suspend(kubectl: Kubectl, name: string, { wait }: { wait: 
   await setSuspended(kubectl, name, true);
   if (!wait) return `${name} will save and then free its pods`;
   process.stderr.write(`Waiting for ${name} to save and free its pods. It goes on if you press Ctrl-C.\n`);
-  for (; ; await sleep(REFRESH_MS)) {
-    const { status } = await getTraining(kubectl, name);
+  const readings = poll(() => getTraining(kubectl, name), REFRESH_MS);
+  for (;;) {
+    const { status } = (await readings.next()).value;
     if (status.phase === 'Suspended') return `${name} suspended`;
     if (hasEnded(status.phase)) return `${name} ended first: ${status.phase}`;
   }

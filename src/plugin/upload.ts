@@ -1,6 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError, messageOf } from '../system/errors.ts';
+import { sum } from '../system/mean.ts';
 import type { Kubectl } from './kubectl.ts';
 import { addressOf, below, parseLocation } from './location.ts';
 import { copyIn } from './transfer.ts';
@@ -56,8 +57,7 @@ export async function upload(
 async function sizeOf(path: string): Promise<number> {
   const found = await stat(path);
   if (!found.isDirectory()) return found.size;
-  const sizes = await Promise.all((await readdir(path)).map((name) => sizeOf(join(path, name))));
-  return sizes.reduce((total, size) => total + size, 0);
+  return sum(await Promise.all((await readdir(path)).map((name) => sizeOf(join(path, name)))));
 }
 
 async function ensureClaim(

@@ -1,4 +1,5 @@
-import type { V1NodeAffinity, V1NodeSelectorTerm, V1Pod } from '@kubernetes/client-node';
+import type { V1NodeAffinity, V1Pod } from '@kubernetes/client-node';
+import { GPU_TOLERATION, nodeNamed } from '../kube/nodes.ts';
 import { RESTRICTED_CONTAINER, RESTRICTED_POD } from '../kube/restricted.ts';
 import type { Location } from './location.ts';
 
@@ -32,7 +33,7 @@ export function visitorPod(name: string, location: Location, writable: boolean, 
       imagePullSecrets: location.imagePullSecrets,
       affinity: { nodeAffinity: nodeAffinity(holder, location.node) },
       tolerations: [
-        { key: holder ? undefined : 'nvidia.com/gpu', operator: 'Exists', effect: 'NoSchedule' },
+        holder ? { operator: 'Exists', effect: 'NoSchedule' } : GPU_TOLERATION,
         ...(location.tolerations ?? []),
       ],
       securityContext: RESTRICTED_POD,
@@ -59,15 +60,11 @@ export function visitorPod(name: string, location: Location, writable: boolean, 
 
 /** A new claim binds where its first pod runs, and a run can only use it there: so it leans to where the GPUs are. */
 function nodeAffinity(holder?: string, runsNode?: string): V1NodeAffinity {
-  if (holder) return { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [named(holder)] } };
+  if (holder) return { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [nodeNamed(holder)] } };
   const preferences = runsNode
-    ? [named(runsNode)]
+    ? [nodeNamed(runsNode)]
     : GPU_NODE_LABELS.map((key) => ({ matchExpressions: [{ key, operator: 'Exists' }] }));
   return {
     preferredDuringSchedulingIgnoredDuringExecution: preferences.map((preference) => ({ weight: 100, preference })),
   };
-}
-
-function named(node: string): V1NodeSelectorTerm {
-  return { matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] };
 }

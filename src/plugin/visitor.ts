@@ -5,10 +5,12 @@ import type { V1PersistentVolumeClaim, V1Pod } from '@kubernetes/client-node';
 import { Failure, InputError } from '../system/errors.ts';
 import { printable } from '../system/terminal.ts';
 import type { Kubectl } from './kubectl.ts';
-import { defaultImage, type Location } from './location.ts';
+import { operatorImage, type Location } from './location.ts';
 import { hasEnded, stateOf, troubleOf } from './trainings.ts';
 import { draftFolder, MOUNT, visitorPod } from './visitor-pod.ts';
 
+/** Copying needs only a shell and tar, so this does for a user who may not see the operator's Deployment. */
+const PLAIN_IMAGE = 'debian:bookworm-slim';
 const START_SECONDS = 600;
 const HOPELESS = /ImagePullBackOff|InvalidImageName|ErrImageNeverPull|CreateContainerConfigError/;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
@@ -30,9 +32,9 @@ export async function visit<Result>(
   location: Location & { writable?: boolean },
   work: (visitor: Visitor) => Promise<Result>,
 ): Promise<Result> {
-  const [holder, image] = await Promise.all([
+  const [holder, image = PLAIN_IMAGE] = await Promise.all([
     holderOf(kubectl, location.claim),
-    location.image ?? defaultImage(kubectl),
+    location.image ?? operatorImage(kubectl),
   ]);
   const name = `pso-visitor-${randomBytes(4).toString('hex')}`;
   const interruption = new AbortController();
@@ -94,6 +96,6 @@ async function untilRunning(kubectl: Kubectl, name: string, signal: AbortSignal)
 }
 
 function stuck(state: string, why: string): Failure {
-  const advice = state.includes('Image') ? ' `upload` and `download` take another image with --image.' : '';
+  const advice = state.includes('Image') ? ' Name another image with --image.' : '';
   return new Failure('VisitorStuck', `the pod that reads the volume did not start (${state}): ${why}.${advice}`);
 }

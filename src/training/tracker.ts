@@ -1,9 +1,9 @@
 import type { StepRecord } from '../output/records.ts';
+import { rewardHistory } from '../output/reward-history.ts';
 import type { Notice, Progress } from '../plan/protocol.ts';
 import { log } from '../system/log.ts';
 import { mean } from '../system/mean.ts';
 
-const HISTORY_POINTS = 30;
 const PACE_STEPS = 20;
 
 /** The progress that the launcher reads. */
@@ -36,9 +36,6 @@ export class Tracker {
   }
 
   get progress(): Progress {
-    const points = Math.min(HISTORY_POINTS, this.#history.length);
-    const at = (point: number): number => Math.ceil(((point + 1) * this.#history.length) / points) - 1;
-    const rewardHistory = Array.from({ length: points }, (_, point) => this.#history[at(point)]?.reward ?? []).flat();
-    return { ...this.#now, rewardHistory, notices: [...this.#notices.values()] };
+    return { ...this.#now, rewardHistory: rewardHistory(this.#history), notices: [...this.#notices.values()] };
   }
 }

@@ -181,6 +181,8 @@ test('the chart refuses a mistyped value, and renders its optional parts', async
   ]) {
     expect(all).toContain(part);
   }
+  const dated = await server.run('helm', ['template', 'pso', CHART, '--set-json=image.tag=20270101']);
+  expect(dated).toContain('"pso-operator:20270101"');
   const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
   expect(await render('replicas=2')).toContain(`"pso-operator:${version}"`);
 });

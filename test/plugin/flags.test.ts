@@ -26,13 +26,16 @@ beforeAll(async () => {
 });
 afterAll(() => server.stop());
 
-test.each([[['-n', 'team']], [['-n=team']], [['-nteam']], [['--namespace=team', '--context', 'test']]])(
-  '%j chooses the namespace as it does for kubectl',
-  async (flags) => {
-    const { stdout } = await pso('status', 'geometry', ...flags, '-o', 'json');
-    expect(JSON.parse(stdout)).toMatchObject({ place: 'namespace team', obstacle: { reason: 'NotSeen' } });
-  },
-);
+test.each([
+  [['-n', 'team']],
+  [['-n=team']],
+  [['-nteam']],
+  [['--namespace=team', '--context', 'test']],
+  [['-nteam', '--insecure-skip-tls-verify=false']],
+])('%j chooses the namespace as it does for kubectl', async (flags) => {
+  const { stdout } = await pso('status', 'geometry', ...flags, '-o', 'json');
+  expect(JSON.parse(stdout)).toMatchObject({ place: 'namespace team', obstacle: { reason: 'NotSeen' } });
+});
 
 test("--kubeconfig brings that file's namespace", async () => {
   const file = await server.writeKubeconfig('team', { token: server.token, namespace: 'team' });
@@ -47,6 +50,9 @@ test.each([
   [['logs', 'geometry', '-n', 'team', '--as', 'guest'], 'User "guest" cannot get'],
   [['download', 'geometry', '-n', 'team'], 'has not started'],
   [['download', 'pvc://data/x', '-n', 'team'], 'no claim named data'],
+  [['download', 'pvc://data/x', '/dev/null/x', '-n', 'team'], 'cannot write /dev/null/x'],
+  [['memory', 'pvc://data/x', '-n', 'team'], 'name its image with --image'],
+  [['status', '--insecure-skip-tls-verify=false', 'geometry'], 'no PSOTraining named geometry'],
 ])('pso %j ends in one clear line', async (args, message) => {
   const { exitCode, stderr } = await pso(...args);
   expect([exitCode, stderr.split('\n')]).toEqual([1, [expect.stringContaining(message)]]);

@@ -8,7 +8,7 @@ import { recipe } from '../../src/api/training.ts';
 import { checkManifest } from '../../src/cli/manifest.ts';
 import { parseLocation } from '../../src/plugin/location.ts';
 import { sparkline } from '../../src/plugin/overview.ts';
-import { starter } from '../../src/plugin/starter.ts';
+import { starter } from '../../src/cli/starter.ts';
 import { packagePath } from '../../src/system/package.ts';
 import { writeRun } from '../report/output-folder.ts';
 import { scratch } from '../support/scratch.ts';

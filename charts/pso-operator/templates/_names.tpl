@@ -20,7 +20,9 @@ labels:
 {{- end }}
 
 {{- define "pso.tag" -}}
-{{- .Values.image.tag | default .Chart.AppVersion -}}
+{{- /* Helm reads a number in a values file as a float, and would print 20270101 as 2.0270101e+07. */ -}}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion -}}
+{{- ternary $tag (int64 $tag) (kindIs "string" $tag) -}}
 {{- end }}
 
 {{- define "pso.registry" -}}

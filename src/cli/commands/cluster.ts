@@ -7,7 +7,7 @@ import type { MemoryOptions } from '../../plugin/memory.ts';
 import type { StatusOptions } from '../../plugin/status.ts';
 import type { UploadOptions } from '../../plugin/upload.ts';
 import { printable } from '../../system/terminal.ts';
-import { acceptKubectlFlags } from '../kubectl-flags.ts';
+import { acceptKubectlFlags, PSO_IMAGE } from '../kubectl-flags.ts';
 import { wholeNumber } from '../whole-number.ts';
 
 // Not from the schema, whose library would slow every command's start.
@@ -75,12 +75,13 @@ function addMemory(program: Command): void {
     .description('Show the mistakes that Stage II remembers.')
     .argument('<run>', 'a PSOTraining, an output folder, or pvc://claim/name')
     .argument('[problem]', "a problem's id")
-    .option('--limit <problems>', 'how many to show when none is named', wholeNumber(0, 999_999_999), 5)
+    .option('--limit <problems>', 'how many to show when none is named', wholeNumber(1, 999_999_999), 5)
+    .option(...PSO_IMAGE)
     .addOption(jsonOption())
     .action(async (run: string, problem: string | undefined, options: MemoryOptions) => {
       const layout = (await import('../../plugin/target.ts')).localOutput(run, flags);
       if (layout) await (await import('../../plugin/memory.ts')).showMemory(layout, problem, options);
-      else await (await import('../../plugin/remote.ts')).remoteMemory(await kubectl(), run, problem, options);
+      else await (await import('../../plugin/remote-memory.ts')).remoteMemory(await kubectl(), run, problem, options);
     });
 }
 

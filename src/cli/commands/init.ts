@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import type { Starter } from '../../plugin/starter.ts';
+import type { Starter } from '../starter.ts';
 import { codeOf, InputError, messageOf } from '../../system/errors.ts';
 import { printable } from '../../system/terminal.ts';
 
@@ -24,7 +24,7 @@ export function addInitCommands(program: Command): void {
 
 async function init(name: string, options: Omit<Starter, 'name'> & { output?: string }): Promise<void> {
   const [{ starter }, { checkManifest }, { parse }] = await Promise.all([
-    import('../../plugin/starter.ts'),
+    import('../starter.ts'),
     import('../manifest.ts'),
     import('yaml'),
   ]);

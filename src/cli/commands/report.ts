@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
+import type { ReportOptions } from '../../plugin/report.ts';
 import { printable } from '../../system/terminal.ts';
-import { acceptKubectlFlags } from '../kubectl-flags.ts';
+import { acceptKubectlFlags, PSO_IMAGE } from '../kubectl-flags.ts';
 
 const EXAMPLES = `
 Examples:
@@ -18,10 +19,11 @@ export function addReportCommands(program: Command): void {
       '-o, --output <file>',
       'the page to write (default: FOLDER/report.html, NAME-report.html, or comparison.html for several)',
     )
+    .option(...PSO_IMAGE)
     .addHelpText('after', EXAMPLES)
-    .action(async (runs: string[], { output }: { output?: string }) => {
-      const { reportAnywhere } = await import('../../plugin/remote.ts');
-      const { file, table } = await reportAnywhere(runs, flags, output);
+    .action(async (runs: string[], options: ReportOptions) => {
+      const { reportAnywhere } = await import('../../plugin/report.ts');
+      const { file, table } = await reportAnywhere(runs, flags, options);
       process.stdout.write(table);
       process.stderr.write(`Wrote ${printable(file)}\n`);
     });

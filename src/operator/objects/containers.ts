@@ -2,6 +2,7 @@ import type { V1EnvVar, V1Probe, V1ResourceRequirements } from '@kubernetes/clie
 import type { Role } from '../../api/phase.ts';
 import type { Attempt } from '../../api/status.ts';
 import { keeperCommand } from '../../engine/vllm/keeper.ts';
+import { GPU } from '../../kube/nodes.ts';
 import type { Container } from '../../kube/objects.ts';
 import { amountOf } from '../../kube/quantity.ts';
 import { RESTRICTED_CONTAINER } from '../../kube/restricted.ts';
@@ -14,8 +15,6 @@ import type { Training } from '../training.ts';
 import { imageOf, secretNameOf, type Settings } from './settings.ts';
 import { COORDINATOR_PORT, dnsOf, hasSeveralLearners } from './support.ts';
 import { foldersOf, SCRATCH } from './volumes.ts';
-
-export const GPU = 'nvidia.com/gpu';
 
 const FIRST_WORKER_PORT = 8100;
 const RENDEZVOUS_PORT = 29_500;

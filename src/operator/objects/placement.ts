@@ -1,15 +1,13 @@
 /** Keeping a run's pods on one node, for a volume that only one node can mount. */
 import { isDeepStrictEqual } from 'node:util';
-import type { V1NodeSelectorTerm, V1ResourceRequirements, V1Toleration } from '@kubernetes/client-node';
+import type { V1NodeSelectorTerm, V1ResourceRequirements } from '@kubernetes/client-node';
 import { role } from '../../api/phase.ts';
 import type { Spec } from '../../api/training.ts';
+import { GPU_TOLERATION, nodeNamed } from '../../kube/nodes.ts';
 import type { PodSpec } from '../../kube/objects.ts';
 import { amountOf } from '../../kube/quantity.ts';
 import { gangOf, gpusOf, type Member } from '../../plan/gang.ts';
 import { phasesOf } from '../../plan/phases.ts';
-import { GPU } from './containers.ts';
-
-export const GPU_TOLERATION: V1Toleration = { key: GPU, operator: 'Exists', effect: 'NoSchedule' };
 
 export function usesGpus(spec: Spec): boolean {
   return phasesOf(spec).some((phase) => gangOf(spec, phase).some(({ gpus }) => gpus > 0));
@@ -30,7 +28,7 @@ export function withEveryRolesNeeds(pod: PodSpec, spec: Spec, node?: string): Po
     const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
     return terms ? [terms] : [];
   });
-  if (node) choices.push([{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }]);
+  if (node) choices.push([nodeNamed(node)]);
   const nodeAffinity = choices.length > 0 && {
     ...pod.affinity?.nodeAffinity,
     requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: distinct(choices).reduce(both) },

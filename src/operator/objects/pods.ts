@@ -1,11 +1,13 @@
 import { LABEL } from '../../api/resource.ts';
 import type { Attempt } from '../../api/status.ts';
+import { GPU_TOLERATION } from '../../kube/nodes.ts';
 import type { PodSpec } from '../../kube/objects.ts';
 import { RESTRICTED_POD } from '../../kube/restricted.ts';
 import { gangOf } from '../../plan/gang.ts';
-import { phasesOf } from '../../plan/phases.ts';
+
 import { GENERATION_ANNOTATION } from '../pod-view.ts';
 import {
+  phasesToCome,
   attemptName,
   isQueued,
   labelsOf,
@@ -20,7 +22,7 @@ import {
 } from '../training.ts';
 import { containersOf, hardened, type Subject } from './containers.ts';
 import { patched } from './patch.ts';
-import { besideItsGang, GPU_TOLERATION, mayNeedGpuNode, peakOf, withEveryRolesNeeds } from './placement.ts';
+import { besideItsGang, mayNeedGpuNode, peakOf, withEveryRolesNeeds } from './placement.ts';
 import type { Settings } from './settings.ts';
 import { dnsOf, hasSeveralLearners } from './support.ts';
 import { claimStorage, sourceClaims, storageOf } from './volumes.ts';
@@ -72,8 +74,8 @@ export function podsOf(training: Training, attempt: Attempt, seats: Seat[], sett
 
 /** Asks for as much as the largest phase that is still to come, and mounts what that will. It does no work. */
 export function placementOf(training: Training, settings: Settings): NewPod {
-  const { spec, status } = training;
-  const toCome = phasesOf(spec).filter((phase) => !status?.phases.some((it) => it.name === phase && it.completionTime));
+  const { spec } = training;
+  const toCome = phasesToCome(training);
   const gangs = toCome.map((phase) => {
     const attempt = { phase, number: 0, generation: 0, startTime: '', replicas: {}, oneNode: true };
     return gangOf(spec, phase).map((member) => specOf({ training, attempt, member, settings }));

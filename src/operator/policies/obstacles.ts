@@ -60,7 +60,7 @@ function slowStart(run: Draft, pod: PodView): Cause | undefined {
     return unboundClaim(run, pod);
   const advice =
     pod.role === 'placement'
-      ? 'It asks for all that the largest phase needs, since a ReadWriteOnce volume keeps the run on one node. Add such a node, ask for less, or use ReadWriteMany storage.'
+      ? `It asks for all that the largest phase needs, since a ReadWriteOnce volume keeps the run on one node. Add such a node, ask for less, or use ReadWriteMany storage: a claim keeps its mode, so change spec.storage and then delete the claim ${run.status.claimName}, with whatever it holds.`
       : `Add nodes, or change the replicas, gpus, resources or podTemplate of spec.${pod.role}.`;
   return { reason: 'Unschedulable', message: `Pod ${pod.name} fits no node: ${sentence(pod.unschedulable)} ${advice}` };
 }

@@ -31,7 +31,7 @@ export function showsLastStep(run: Draft, attempt: Attempt): boolean {
   return true;
 }
 
-export function judge(run: Draft, attempt: Attempt): void {
+export function assess(run: Draft, attempt: Attempt): void {
   const core = coreOf(run, attempt);
   const outcome = outcomeOf(core.coordinator);
   if (outcome && conclude(run, core, outcome)) return;
