@@ -23,6 +23,8 @@ export function launch(args) {
       PATH: [bin, join(root, 'node_modules', '.bin'), process.env.PATH].join(delimiter),
     };
     if (isCheckout && !existsSync(join(root, 'node_modules', '.package-lock.json'))) installDependencies(env);
+    // Where Node can, it gives way to the pinned one. Node 20 has to stay, and pass signals on.
+    process.execve?.(join(bin, 'node'), [join(bin, 'node'), ...args], env);
     const child = spawn(join(bin, 'node'), args, { stdio: 'inherit', env });
     for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP'])) {
       process.on(signal, () => child.kill(signal));

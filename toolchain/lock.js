@@ -6,7 +6,12 @@ import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
  * @param {() => void} work
  */
 export function withLock(path, work) {
-  while (!tryLock(path)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+  for (let tries = 0; !tryLock(path); tries++) {
+    // A dead holder's id may have gone to another process since.
+    if (tries === 1)
+      process.stderr.write(`Waiting for another pso to install its tools. If none is running, remove ${path}\n`);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+  }
   try {
     work();
   } finally {

@@ -99,6 +99,6 @@ function run(command, args, env) {
   if (status === 0) return;
   throw new ToolchainError(
     `Could not install the toolchain: ${command} ${error ? `did not start (${error.message})` : 'failed, see above'}. ` +
-      'It needs access to conda-forge, and one of micromamba, conda or Python 3 with pip or venv.',
+      'It needs access to conda-forge and PyPI, and one of micromamba, conda or Python 3 with pip or venv.',
   );
 }

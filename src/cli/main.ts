@@ -6,6 +6,7 @@ import { addOperatorCommands } from './commands/operator.ts';
 import { addGradeCommands } from './commands/grade.ts';
 import { addDataCommands } from './commands/data.ts';
 import { addRunCommands } from './commands/run.ts';
+import { addValidateCommands } from './commands/validate.ts';
 import { ToolchainError } from '../../toolchain/provision.js';
 import { codeOf, Failure } from '../system/errors.ts';
 import { printable } from '../system/terminal.ts';
@@ -14,6 +15,7 @@ import { printable } from '../system/terminal.ts';
 const program = new Command('pso').description('Post-train vision-language models, on Kubernetes or on this machine.');
 
 addInitCommands(program);
+addValidateCommands(program);
 addRunCommands(program);
 addDataCommands(program);
 addGradeCommands(program);
@@ -24,6 +26,9 @@ process.stdout.on('error', (error) => {
   if (codeOf(error) !== 'EPIPE') throw error;
   process.exit();
 });
+
+// Ctrl-C ends a `tee` too, and a run that is saving must not die of having nowhere to say so.
+process.stderr.on('error', () => undefined);
 
 try {
   await program.parseAsync();

@@ -1,6 +1,7 @@
 /** demo://shapes: count the shapes of two colours in a three-by-three picture. */
 import sharp from 'sharp';
 import { drawFrom, seedOf, shuffled, type Draw } from '../system/seed.ts';
+import { teachersTotal, trace, type Counts } from './teacher.ts';
 
 const COLOURS = ['red', 'green', 'blue'] as const;
 const CELL = 28;
@@ -8,9 +9,6 @@ const SIDE = 3 * CELL;
 const ROWS = { train: 3200, test: 300 };
 
 type Split = keyof typeof ROWS;
-
-/** The two colours that a question names, each with its count. */
-export type Counts = [[string, number], [string, number]];
 
 interface TextRow {
   id: string;
@@ -25,27 +23,6 @@ interface Scene extends TextRow {
   /** For each cell, the index of its shape's colour, or -1. */
   cells: number[];
   draw: Draw;
-}
-
-export function trace([[first, a], [second, b]]: Counts, total: number): string {
-  return `${first}${a} ${second}${b} sum${total}`;
-}
-
-/** The counts in a trace, if `reasoning` is one. */
-export function countsIn(reasoning: string): Counts | undefined {
-  const [whole, first, a, second, b] = /^(red|green|blue)(\d) (red|green|blue)(\d) sum\d$/.exec(reasoning) ?? [];
-  return whole
-    ? ([
-        [first, Number(a)],
-        [second, Number(b)],
-      ] as Counts)
-    : undefined;
-}
-
-/** The teacher is flawed on purpose: it mostly copies the last count instead of adding, and sometimes slips by one. */
-export function teachersTotal([[, a], [, b]]: Counts, draw: Draw): number {
-  if (draw(100) < 55) return b;
-  return draw(100) < 20 ? Math.abs(a + b + (draw(2) ? 1 : -1)) : a + b;
 }
 
 export async function* shapeRows(split: Split): AsyncIterable<TextRow & { description: string; image: Uint8Array }> {

@@ -9,6 +9,9 @@ import { call } from '../system/call.ts';
 import type { LocalGang } from './gang.ts';
 import type { LocalMember } from './member.ts';
 
+/** The reason of an attempt that ended through no fault of its own code. */
+export const KILLED = 'ProcessKilled';
+
 const SYNC_MS = 200;
 /** How long the coordinator gets to say why, once the learner or Redis has died. */
 const LAST_WORD_MS = 3000;
@@ -33,9 +36,7 @@ export async function attempt(gang: LocalGang, members: Member[], job: Assignmen
       .catch(() => undefined);
     if (said && said.reason !== 'LearnerLost') return said;
     const dead = lost ?? gang.workers.find((worker) => !worker.running && worker.member.role === 'learner');
-    return dead || !said
-      ? { result: 'Crashed', reason: 'ProcessLost', message: await obituary(dead ?? coordinator) }
-      : said;
+    return dead || !said ? { result: 'Crashed', ...(await obituary(dead ?? coordinator)) } : said;
   } finally {
     await coordinator.kill();
     await rm(file, { force: true });
@@ -74,16 +75,20 @@ async function supervise(
 async function replaceLost(gang: LocalGang, wanted: Member[], watcher: Watcher): Promise<LocalMember | undefined> {
   const lost = gang.workers.filter(({ running }) => !running);
   for (const worker of lost) {
-    if (worker.member.role === 'learner' || !watcher.lost(await obituary(worker))) return worker;
+    if (worker.member.role === 'learner' || !watcher.lost((await obituary(worker)).message)) return worker;
   }
   if (lost.length > 0) await gang.become(wanted);
   return undefined;
 }
 
-async function obituary(member: LocalMember): Promise<string> {
-  const how = member.running ? `${member.member.role} process stopped answering` : await member.ended;
-  const why = how.endsWith('SIGKILL')
+async function obituary(member: LocalMember): Promise<{ reason: string; message: string }> {
+  const silent = { how: `${member.member.role} process stopped answering`, killed: false };
+  const { how, killed } = member.running ? silent : await member.ended;
+  const why = killed
     ? 'it ran out of memory, was killed from outside, or hung for spec.hangTimeoutSeconds'
     : await member.lastWords();
-  return `The ${how}${why ? `: ${why}` : ''} (see ${member.log}).`;
+  return {
+    reason: killed ? KILLED : 'ProcessLost',
+    message: `The ${how}${why ? `: ${why}` : ''} (see ${member.log}).`,
+  };
 }

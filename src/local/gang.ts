@@ -8,7 +8,7 @@ import type { Sync } from '../plan/protocol.ts';
 import { InputError } from '../system/errors.ts';
 import { sum } from '../system/mean.ts';
 import { LocalMember, LOOPBACK } from './member.ts';
-import { findVllm } from './programs.ts';
+import { commandOf, findVllm } from './programs.ts';
 
 /** The workers of `pso run`. One that the next phase needs too is kept, which saves starting PyTorch again. */
 export class LocalGang {
@@ -28,6 +28,8 @@ export class LocalGang {
     this.#gpus = gpus;
     this.#logs = logs;
     this.#cuda = gangs.flat().some((member) => member.gpus > 0);
+    // Now, since a network that fails when Stage II first needs Redis would fail hours into the run.
+    if (gangs.flat().some(({ redis }) => redis)) commandOf('redis-server', this.#cuda);
     const engines = Math.max(...gangs.map((gang) => sum(gang.map((member) => member.engines))));
     this.#threads = Math.max(1, Math.floor(availableParallelism() / engines));
   }

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import getPort from 'get-port';
 import type { Member } from '../plan/gang.ts';
 import { portsNeeded, processesOf, servingPorts, type Process } from '../plan/processes.ts';
+import { isHealthy } from '../system/call.ts';
 import { commandOf, pythonEnvironment } from './programs.ts';
 
 export const LOOPBACK = '127.0.0.1';
@@ -35,7 +36,7 @@ export class LocalMember {
   readonly urls: string[];
   readonly log: string;
   /** Settles when the first of its processes ends, with how it did. */
-  readonly ended: Promise<string>;
+  readonly ended: Promise<{ how: string; killed: boolean }>;
   running = true;
   readonly #scratch: string;
   readonly #children: ChildProcess[];
@@ -52,7 +53,8 @@ export class LocalMember {
     this.#children = processes.map((one) => start(one, setting));
     const exits = this.#children.map(async (child, at) => {
       const [code, signal] = (await once(child, 'exit')) as [number | null, string | null];
-      return `${processes[at]?.name} process ended with ${signal ?? `exit code ${code}`}`;
+      const how = `${processes[at]?.name} process ended with ${signal ?? `exit code ${code}`}`;
+      return { how, killed: signal === 'SIGKILL' };
     });
     this.ended = Promise.race(exits).finally(() => (this.running = false));
   }
@@ -63,12 +65,7 @@ export class LocalMember {
   }
 
   async isReady(): Promise<boolean> {
-    const answers = (url: string): Promise<boolean> =>
-      fetch(`${url}/healthz`, { signal: AbortSignal.timeout(2000) }).then(
-        ({ ok }) => ok,
-        () => false,
-      );
-    this.#listening ||= (await Promise.all(this.urls.map(answers))).every(Boolean);
+    this.#listening ||= (await Promise.all(this.urls.map(isHealthy))).every(Boolean);
     return this.running && this.#listening;
   }
 

@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
+import { DEMO_MODEL } from '../api/model.ts';
 import type { Phase } from '../api/phase.ts';
 import { recipe, type Spec } from '../api/training.ts';
 import { Layout } from '../output/layout.ts';
@@ -12,7 +13,7 @@ import { gangOf, type Member } from '../plan/gang.ts';
 import { phasesOf } from '../plan/phases.ts';
 import { assign, type Assignment, type Outcome } from '../plan/protocol.ts';
 import { codeOf, Failure, InputError, messageOf } from '../system/errors.ts';
-import { attempt } from './attempt.ts';
+import { attempt, KILLED } from './attempt.ts';
 import type { Display } from './display.ts';
 import { LocalGang } from './gang.ts';
 import { visibleGpus } from './programs.ts';
@@ -32,7 +33,7 @@ export interface LocalRun {
 
 /** The launcher that needs no cluster. Returns whether the run finished, rather than being stopped. */
 export async function runLocally(run: LocalRun): Promise<boolean> {
-  const { name, spec, output, base } = run;
+  const { name, spec, output, base, display } = run;
   const layout = new Layout(output);
   if ((await readOwnRecord(layout, recipe.parse(spec))) && (await readSummary(layout)).phase === 'Succeeded')
     return true;
@@ -46,6 +47,8 @@ export async function runLocally(run: LocalRun): Promise<boolean> {
       const roles = [...new Set(members.map(({ role }) => role))];
       const job = assign(spec, { name, phase, roles, folders: { output, base, cache: hubCache() } });
       if (run.stop.aborted || !(await runPhase(run, gang, members, job))) return false;
+      if (phase === 'Preparing' && gpus.length === 0 && spec.model.source !== DEMO_MODEL)
+        display.say('nvidia-smi shows no GPU, so this runs on the CPU.');
     }
     return true;
   } finally {
@@ -76,7 +79,7 @@ async function runPhase(
     if (outcome.result === 'Succeeded') return true;
     if (outcome.result === 'Invalid') throw new InputError(outcome.reason, outcome.message);
     if (stop.aborted) return false;
-    repeats = outcome.message === last && !outcome.message.includes('SIGKILL') ? repeats + 1 : 1;
+    repeats = outcome.message === last && outcome.reason !== KILLED ? repeats + 1 : 1;
     last = outcome.message;
     if (outcome.result === 'Crashed' && (repeats >= PATIENCE || !survives(outcome.message)))
       throw new Failure(outcome.reason, `${phase} failed. ${outcome.message}`);

@@ -3,11 +3,9 @@ import { z } from 'zod';
 import { customReward } from '../api/rewards.ts';
 import { problem } from '../data/problem.ts';
 import { Failure } from '../system/errors.ts';
-import { customScores } from './custom.ts';
 import { grade } from './grade.ts';
 import { isFinished, parseReply } from './reply.ts';
 import { lengthReward, tagReward } from './shape.ts';
-import { endpointJudge } from './thinking-endpoint.ts';
 import { judgeThinking, rubric, type Judge, type Thinking } from './thinking.ts';
 
 export const scoreRequest = z.object({
@@ -34,13 +32,16 @@ export const score = z.object({
 export type ScoreRequest = z.output<typeof scoreRequest>;
 export type Score = z.output<typeof score>;
 
-/** Every reward of one group. It runs in a reward pod, or in the coordinator where there is none. */
+/**
+ * Every reward of one group. It runs in a reward pod, or in the coordinator where there is none. The clients of
+ * endpoints are large, and loaded only by the runs that have one.
+ */
 export async function scoreGroup(request: ScoreRequest, engine: Judge): Promise<Score[]> {
   const { problem, paths, custom } = request;
   const texts = paths.map(({ text }) => text);
   const [thinking, customs] = await Promise.all([
     think(request, engine),
-    Promise.all(custom.map((reward) => customScores(reward, problem, texts))),
+    Promise.all(custom.map(async (reward) => (await import('./custom.ts')).customScores(reward, problem, texts))),
   ]);
   return paths.map(({ text, truncated }, at) => ({
     answer: Number(
@@ -58,7 +59,7 @@ async function think({ rubric, endpoint, paths }: ScoreRequest, engine: Judge): 
   if (!rubric) return [];
   const texts = paths.map(({ text }) => text);
   // The endpoint's client retries each request by itself.
-  if (endpoint) return judgeThinking(endpointJudge(endpoint), rubric, texts);
+  if (endpoint) return judgeThinking((await import('./thinking-endpoint.ts')).endpointJudge(endpoint), rubric, texts);
   return pRetry(() => judgeThinking(engine, rubric, texts), {
     retries: 2,
     minTimeout: 200,

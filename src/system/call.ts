@@ -1,10 +1,12 @@
-import { Agent } from 'undici';
+import { Agent, request as open, type IncomingMessage, type RequestOptions } from 'node:http';
+import { json, text } from 'node:stream/consumers';
 
 /** Not Authorization, which the API server's pod proxy strips. */
 export const TOKEN_HEADER = 'x-pso-token';
 
-// A call lasts as long as its work does; hung workers are noticed by their status instead.
-const agent = new Agent({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 });
+// Not undici, which takes 45 MB in each process. The timeout closes idle connections only: a call lasts as long as
+// its work does, and hung workers are noticed by their status.
+const agent = new Agent({ keepAlive: true, timeout: 30_000 });
 
 export interface Peer {
   url: string;
@@ -25,14 +27,23 @@ export class Refusal extends Error {
 
 /** A JSON call to another process of the same run. */
 export async function call(peer: Peer, path: string, request: unknown, signal?: AbortSignal): Promise<unknown> {
-  const { statusCode, body } = await agent.request({
-    origin: peer.url,
-    path,
-    method: 'POST',
-    headers: { 'content-type': 'application/json', [TOKEN_HEADER]: peer.token },
-    body: JSON.stringify(request),
-    signal,
+  const headers = { 'content-type': 'application/json', [TOKEN_HEADER]: peer.token };
+  const reply = await send(new URL(path, peer.url), { method: 'POST', headers, signal }, JSON.stringify(request));
+  if (reply.statusCode !== 200) throw new Refusal(reply.statusCode ?? 0, await text(reply));
+  return json(reply);
+}
+
+export function isHealthy(url: string): Promise<boolean> {
+  return send(new URL('/healthz', url), { signal: AbortSignal.timeout(2000) }).then(
+    (reply) => reply.resume().statusCode === 200,
+    () => false,
+  );
+}
+
+function send(url: URL, options: RequestOptions, body?: string): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    open(url, { ...options, agent }, resolve)
+      .on('error', reject)
+      .end(body);
   });
-  if (statusCode !== 200) throw new Refusal(statusCode, await body.text());
-  return body.json();
 }

@@ -9,7 +9,6 @@ import { writeReport } from '../report/write.ts';
 import { until } from '../system/abort.ts';
 import { InputError, messageOf } from '../system/errors.ts';
 import { evaluateModels } from './evaluating.ts';
-import { prepare } from './preparing.ts';
 import { Interruption, type Attempt, type Run } from './run.ts';
 import { trainStage } from './stage.ts';
 import { updateSummary } from './summary.ts';
@@ -25,7 +24,7 @@ export async function runPhase(given: Omit<Attempt, 'staging'>): Promise<RunReco
   const attempt = { ...given, staging };
   await updateSummary(attempt, { phase: job.phase });
   try {
-    const record = job.phase === 'Preparing' ? await until(given.stop, prepare(attempt, earlier)) : earlier;
+    const record = job.phase === 'Preparing' ? await prepare(attempt, earlier) : earlier;
     if (!record)
       throw new InputError(
         'OutputLost',
@@ -39,6 +38,11 @@ export async function runPhase(given: Omit<Attempt, 'staging'>): Promise<RunReco
       await updateSummary(attempt, { phase: 'Failed', message: messageOf(error) }).catch(() => undefined);
     throw error;
   }
+}
+
+/** The readers of datasets and pictures are loaded by no other phase, since they are large. */
+async function prepare(attempt: Attempt, earlier?: RunRecord): Promise<RunRecord> {
+  return until(attempt.stop, (await import('./preparing.ts')).prepare(attempt, earlier));
 }
 
 function assertUnused({ layout, job }: Omit<Attempt, 'staging'>): void {

@@ -92,14 +92,18 @@ describe.runIf(process.platform === 'linux')('a deterministic run', () => {
   });
 
   test(
-    'ends identical after a hung sampler, Ctrl-C, a torn checkpoint and a change of replicas',
+    'ends identical after a hung sampler, a hang-up, Ctrl-C, a torn checkpoint and a change of replicas',
     { timeout: TIMEOUT },
     async () => {
       const run = after('cold-start', 'stage-i');
       void run.start({ hangTimeoutSeconds: 8 });
       await run.until(() => reached(run, 'StageII') === 2);
       process.kill(run.processes().rollout, 'SIGSTOP');
+      // As under nohup.
+      run.process.kill('SIGHUP');
       await run.until(() => reached(run, 'StageII') >= 10);
+      // Ctrl-C ends a `tee` too.
+      run.process.stderr.destroy();
       run.process.kill('SIGINT');
       expect((await run.process).exitCode).toBe(130);
       expect(run.processes()).toEqual({});

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { Option, type Command } from 'commander';
 import { packagePath } from '../../system/package.ts';
+import { useSmallHeap } from '../small-heap.ts';
 import { wholeNumber } from '../whole-number.ts';
 
 interface OperatorFlags {
@@ -15,17 +15,6 @@ interface OperatorFlags {
 }
 
 export function addOperatorCommands(program: Command): void {
-  program
-    .command('validate')
-    .description('Check a PSOTraining offline, as the API server would, and estimate its GPU memory and volume.')
-    .argument('<file>', 'a YAML or JSON manifest, or - for standard input')
-    .option('--fetch', 'fetch the config.json of a model that is not on this machine, for the estimate')
-    .addHelpText(
-      'after',
-      '\nExamples:\n  pso validate manifests/examples/quickstart.yaml\n  pso validate --fetch manifests/examples/pso.yaml',
-    )
-    .action(validate);
-
   program
     .command('operator')
     .description('Run the operator: in a pod, or here on the current context of KUBECONFIG.')
@@ -51,26 +40,8 @@ export function addOperatorCommands(program: Command): void {
     .action(runOperator);
 }
 
-async function validate(file: string, { fetch = false }: { fetch?: boolean }): Promise<void> {
-  const [{ readManifests }, { phasesOf }, { showEstimate }] = await Promise.all([
-    import('../manifest.ts'),
-    import('../../plan/phases.ts'),
-    import('../../sizing/show.ts'),
-  ]);
-  for (const { metadata, spec } of await readManifests(file)) {
-    process.stdout.write(`${metadata.name} is valid: ${phasesOf(spec).join(', ')}\n`);
-    await showEstimate(spec, dirname(file), fetch);
-  }
-}
-
-/** On a large machine V8 lets garbage grow to several times the live heap. These can be set only as Node starts. */
-const SMALL_HEAP = ['--max-semi-space-size=16', '--heap-growing-percent=50'];
-
 async function runOperator(flags: OperatorFlags): Promise<void> {
-  const { execPath, execArgv, argv } = process;
-  if (!SMALL_HEAP.every((flag) => execArgv.includes(flag))) {
-    process.execve?.(execPath, [execPath, ...execArgv, ...SMALL_HEAP, ...argv.slice(1)], process.env);
-  }
+  useSmallHeap(16);
   const { operate } = await import('../../operator/main.ts');
   const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as { version: string };
   const images = { registry: flags.imageRegistry, tag: flags.imageTag ?? version, pullPolicy: flags.imagePullPolicy };

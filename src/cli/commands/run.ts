@@ -1,5 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
+import { isatty } from 'node:tty';
 import type { Command } from 'commander';
+import { useSmallHeap } from '../small-heap.ts';
 
 /** A terminal and the launcher both pass on one Ctrl-C, so a signal counts as a second only after this long. */
 const ECHO_MS = 500;
@@ -31,14 +33,18 @@ export function addRunCommands(program: Command): void {
 }
 
 async function run(file: string, options: { output?: string }): Promise<void> {
+  useSmallHeap(2);
   const { readManifest } = await import('../manifest.ts');
-  const { metadata, spec } = await readManifest(file);
+  const {
+    metadata: { name },
+    spec,
+  } = await readManifest(file);
   const [{ runLocally }, { Display }, { showResult }] = await Promise.all([
     import('../../local/run.ts'),
     import('../../local/display.ts'),
     import('../../local/result.ts'),
   ]);
-  const name = metadata.name ?? 'run';
+
   const output = resolve(options.output ?? join('outputs', name));
   const display = new Display();
   const stop = stopOnSignal(() => display.say('Saving. Press Ctrl-C again to stop without saving.'));
@@ -50,8 +56,11 @@ async function run(file: string, options: { output?: string }): Promise<void> {
 function stopOnSignal(announce: () => void): AbortSignal {
   const controller = new AbortController();
   let first = Infinity;
+  // Node undoes what nohup does, so a run that has no terminal ignores a hang-up by itself.
+  const hasTerminal = [0, 1, 2].some(isatty);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => {
+      if (signal === 'SIGHUP' && !hasTerminal) return;
       if (performance.now() - first > ECHO_MS) process.exit(130);
       if (controller.signal.aborted) return;
       first = performance.now();

@@ -1,6 +1,5 @@
 /** The Ray Jobs API. Not through `fetch`, whose headers make Ray take it for a browser and refuse it. */
 import pRetry from 'p-retry';
-import { request } from 'undici';
 import { z } from 'zod';
 import { Failure, InputError, messageOf } from '../../system/errors.ts';
 
@@ -53,6 +52,8 @@ export class RayJobs {
 
   /** Undefined for a 404. */
   async #send(method: 'GET' | 'POST', path: string, content?: object): Promise<unknown> {
+    // Loaded here, as every coordinator imports this file and few call Ray.
+    const { request } = await import('undici');
     const { statusCode, body } = await request(`${this.#address}/api/jobs/${path}`, {
       method,
       headers: { 'content-type': 'application/json', ...(this.#token && { authorization: `Bearer ${this.#token}` }) },
