@@ -246,7 +246,7 @@ spec:
                           minLength: 1
                           maxLength: 256
                         images:
-                          description: One picture or a list of them.
+                          description: "One picture or a list of them. none: the text alone."
                           type: string
                           minLength: 1
                           maxLength: 256
@@ -323,7 +323,7 @@ spec:
                       maxLength: 8000
                       pattern: \{question\}
                     criterion:
-                      description: What the judge reads after the reasoning; {criterion} stands for each of the five.
+                      description: "What the judge reads after the reasoning; {criterion} stands for each of the five. Default: the five are listed before the problem, and named here."
                       type: string
                       maxLength: 8000
                       pattern: \{criterion\}
@@ -395,7 +395,7 @@ spec:
                               minLength: 1
                               maxLength: 256
                             images:
-                              description: One picture or a list of them.
+                              description: "One picture or a list of them. none: the text alone."
                               type: string
                               minLength: 1
                               maxLength: 256
@@ -574,7 +574,7 @@ spec:
                               minLength: 1
                               maxLength: 256
                             images:
-                              description: One picture or a list of them.
+                              description: "One picture or a list of them. none: the text alone."
                               type: string
                               minLength: 1
                               maxLength: 256
@@ -871,7 +871,7 @@ spec:
                               minLength: 1
                               maxLength: 256
                             images:
-                              description: One picture or a list of them.
+                              description: "One picture or a list of them. none: the text alone."
                               type: string
                               minLength: 1
                               maxLength: 256
@@ -1279,7 +1279,7 @@ spec:
                                 minLength: 1
                                 maxLength: 256
                               images:
-                                description: One picture or a list of them.
+                                description: "One picture or a list of them. none: the text alone."
                                 type: string
                                 minLength: 1
                                 maxLength: 256

@@ -24,10 +24,7 @@ type Routes = Record<string, (request: IncomingMessage) => unknown>;
 const IDLE: Reply<'status'> = { terminating: false, stalledSeconds: 0, busySeconds: {}, peakMemoryBytes: 0 };
 
 const MODEL: Reply<'describe'> = {
-  family: 'qwen2',
-  parameters: 0,
   contextTokens: 8192,
-  vision: false,
   imageGrid: 1,
   promptEnding: '',
 };

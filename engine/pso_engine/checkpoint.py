@@ -65,7 +65,7 @@ def _copy_overlap(live: Tensor, saved: Any, first_saved: int) -> int:
 
 
 def flush(folder: Path) -> None:
-    """Makes everything under the folder survive a power cut."""
+    """Makes everything under the folder survive a power cut. On a network volume, only its writer's node can."""
     for path in [*folder.rglob("*"), folder]:
         _sync(path)
 

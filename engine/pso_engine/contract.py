@@ -52,10 +52,7 @@ class DescribeRequest(TypedDict):
 
 
 class DescribeReply(TypedDict):
-    family: str
-    parameters: float
     contextTokens: int
-    vision: bool
     imageGrid: int
     promptEnding: str
 
@@ -83,6 +80,7 @@ type Part = TextPart | ImagePart
 class Prompt(TypedDict):
     system: NotRequired[str]
     user: list[Part]
+    direct: NotRequired[bool]
 
 
 class MeasureRequest(TypedDict):

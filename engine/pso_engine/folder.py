@@ -14,7 +14,7 @@ from .errors import Invalid, is_passing
 from .families import TEXT_FAMILIES, VISION_FAMILIES, VisionFamily
 from .placement import Placement
 from .prompts import Prompts
-from .vocabulary import Vocabulary
+from .vocabulary import Turn, Vocabulary
 
 
 class ModelFolder:
@@ -36,15 +36,10 @@ class ModelFolder:
         self.prompts = Prompts(self.vocabulary, self.vision)
 
     def describe(self) -> DescribeReply:
-        with torch.device("meta"):
-            skeleton = _model_class(self.config).from_config(self.config)
         return {
-            "family": self.config.model_type,
-            "parameters": skeleton.num_parameters(),
             "contextTokens": self.context_tokens,
-            "vision": self.vision is not None,
             "imageGrid": self.vision.grid if self.vision else 1,
-            "promptEnding": self.vocabulary.render(None, ("?",)).rpartition("?")[2],
+            "promptEnding": self.vocabulary.render(Turn(None, ("?",))).rpartition("?")[2],
         }
 
     def check_length(self, tokens: int) -> None:

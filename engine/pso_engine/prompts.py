@@ -50,18 +50,18 @@ class Prompts:
 
     def encode(self, prompt: Prompt) -> Encoded:
         turn, images = self._split(prompt)
-        return Encoded(*self._encode(prompt.get("system"), turn, _sizes(images)), images)
+        return Encoded(*self._encode(turn, _sizes(images)), images)
 
     def unexpanded(self, prompt: Prompt) -> list[int]:
         """With one placeholder for each picture."""
-        return self._vocabulary.encode([self._render(prompt.get("system"), self._split(prompt)[0])])[0]
+        return self._vocabulary.encode([self._render(self._split(prompt)[0])])[0]
 
     def encode_forks(self, prompt: Prompt, branches: list[str], suffixes: list[str]) -> tuple[Encoded, list[Fork]]:
         """Each whole turn is tokenized and then cut where turns part, since a token may straddle a joint."""
         frames = []
         for suffix in suffixes:
-            turn, images = self._split({"user": [*prompt["user"], {"text": _BRANCH + suffix}]})
-            frames.append(self._render(prompt.get("system"), turn))
+            turn, images = self._split({**prompt, "user": [*prompt["user"], {"text": _BRANCH + suffix}]})
+            frames.append(self._render(turn))
         escaped = map(self._vocabulary.escape, branches)
         turns = self._vocabulary.encode([frame.replace(_BRANCH, branch) for branch in escaped for frame in frames])
         trunk = _fork(turns)
@@ -81,10 +81,10 @@ class Prompts:
                 turn.append(part["text"])
         if images and self._vision is None:
             raise Invalid("The prompt has a picture, but the model reads only text.")
-        return tuple(turn), images
+        return Turn(prompt.get("system"), tuple(turn), prompt.get("direct", False)), images
 
-    def _encode_anew(self, system: str | None, turn: Turn, sizes: Sizes) -> tuple[Integers, Integers]:
-        return self._expand(self._vocabulary.encode([self._vocabulary.render(system, turn)])[0], sizes)
+    def _encode_anew(self, turn: Turn, sizes: Sizes) -> tuple[Integers, Integers]:
+        return self._expand(self._vocabulary.encode([self._vocabulary.render(turn)])[0], sizes)
 
     def _expand(self, tokens: list[int], sizes: Sizes) -> tuple[Integers, Integers]:
         ids = np.array(tokens, dtype=np.int64)

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import TemplateError
 from tokenizers import Tokenizer
@@ -10,11 +10,17 @@ from tokenizers import Tokenizer
 from .errors import Invalid
 
 #: A user turn: its texts, with None for each picture.
-type Turn = tuple[str | None, ...]
+type Parts = tuple[str | None, ...]
 
 #: Put inside a control token's spelling, it hides that spelling until the template's own tokens have been found.
 _BREAK = secrets.token_hex(16)
 _MEDIA = ("image_token_id", "video_token_id", "vision_token_id", "vision_start_token_id", "vision_end_token_id")
+
+
+class Turn(NamedTuple):
+    system: str | None
+    parts: Parts
+    direct: bool = False
 
 
 class Vocabulary:
@@ -46,10 +52,15 @@ class Vocabulary:
         declared = (generation.eos_token_id, text_config.eos_token_id, tokenizer.eos_token_id)
         self.stops = frozenset({self.end}.union(*(_as_set(ids) for ids in declared)))
 
-    def render(self, system: str | None, turn: Turn) -> str:
+    def render(self, turn: Turn) -> str:
         """The chat template's text, for `encode`."""
-        messages = [self._message("system", (system,))] if system is not None else []
-        return self._apply([*messages, self._message("user", turn)], add_generation_prompt=True)
+        messages = [self._message("system", (turn.system,))] if turn.system is not None else []
+        messages.append(self._message("user", turn.parts))
+        if not turn.direct:
+            return self._apply(messages, add_generation_prompt=True)
+        # Qwen3's template has a switch. Others open the think block whatever they are told.
+        text = self._apply(messages, add_generation_prompt=True, enable_thinking=False)
+        return f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text
 
     def escape(self, text: str) -> str:
         # JSON can carry half a surrogate pair, which the tokenizer refuses.
@@ -81,20 +92,16 @@ class Vocabulary:
                 ids += self._backend.encode(piece.replace(_BREAK, ""), add_special_tokens=False).ids
         return ids
 
-    def _message(self, role: str, turn: Turn) -> dict[str, Any]:
+    def _message(self, role: str, turn: Parts) -> dict[str, Any]:
         if not self._takes_parts:
             return {"role": role, "content": self.escape("".join(text or "" for text in turn))}
         parts = [{"type": "image"} if text is None else {"type": "text", "text": self.escape(text)} for text in turn]
         return {"role": role, "content": parts}
 
-    def _apply(self, messages: list[dict[str, Any]], *, add_generation_prompt: bool) -> str:
+    def _apply(self, messages: list[dict[str, Any]], **options: bool) -> str:
         template = self._template if isinstance(self._template, str) else self._template["default"]
         try:
-            return str(
-                self._renderer.apply_chat_template(
-                    messages, chat_template=template, add_generation_prompt=add_generation_prompt, tokenize=False
-                )
-            )
+            return str(self._renderer.apply_chat_template(messages, chat_template=template, tokenize=False, **options))
         except TemplateError as error:
             raise Invalid(f"The model's chat template refused the prompt: {error}") from error
 

@@ -37,8 +37,7 @@ def test_prompts_have_the_stock_processors_ids_and_lengths(family, model_of, gro
     assert [engine.policy.folder.prompts.encode(prompt).ids.tolist() for prompt in prompts] == expected
     assert engine("measure", model=folder, prompts=prompts, texts=[], **FOLDER)["prompts"] == list(map(len, expected))
     described = engine("describe", model=folder, **FOLDER)
-    assert (described["family"], described["vision"]) == (family, family in VISION)
-    assert described["parameters"] == stock.model.num_parameters()
+    assert described["contextTokens"] == stock.model.config.get_text_config().max_position_embeddings
 
 
 def test_log_probabilities_equal_the_stock_models(family, model_of, groups_for):

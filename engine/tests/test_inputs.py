@@ -84,6 +84,20 @@ def test_a_label_must_be_one_token(model):
         Driver().load(judge=model)("score", prompt=ask("?"), branches=["a"], suffixes=["b"], labels=["9", "10"])
 
 
+@pytest.mark.parametrize(
+    "thinking", ["<think>\n\n", "{% if enable_thinking is false %}<think>\n\n\n</think>\n\n{% endif %}"]
+)
+def test_a_judge_that_would_think_first_is_asked_for_its_digit_at_once(thinking, model_of, tmp_path):
+    path = shutil.copytree(model_of("qwen2"), tmp_path / "model")
+    template = path / "chat_template.jinja"
+    template.write_text(f"{template.read_text()}{{% if add_generation_prompt %}}{thinking}{{% endif %}}")
+    folder = ModelFolder(str(path), 40_000, False)
+
+    _, (fork,) = folder.prompts.encode_forks({**ask("?"), "direct": True}, ["a"], ["b", "c"])
+    assert folder.vocabulary.decode(fork.endings[0]).endswith("assistant\n<think>\n\n\n</think>\n\n")
+    assert "</think>" not in folder.vocabulary.decode(folder.prompts.encode(ask("?")).ids.tolist())
+
+
 def edit_config(**changes):
     def edit(folder):
         path = folder / "config.json"

@@ -22,7 +22,12 @@ export const image = z.object({
 export const part = z.union([z.object({ text: z.string() }), z.object({ image })]);
 
 /** One user turn. The engine applies the model's chat template, with the generation prompt. */
-export const prompt = z.object({ system: z.string().optional(), user: z.array(part) });
+export const prompt = z.object({
+  system: z.string().optional(),
+  user: z.array(part),
+  /** The reply starts with its answer, even in a model that would think first. */
+  direct: z.boolean().optional(),
+});
 
 export const tokenized = z.object({ ids: z.array(z.int()), expanded: z.array(z.int()) });
 
@@ -123,10 +128,7 @@ export const verbs = {
   describe: {
     request: z.object(folder),
     reply: z.object({
-      family: z.string(),
-      parameters: z.number(),
       contextTokens: z.int(),
-      vision: z.boolean(),
       /** The processor leaves alone a picture whose sides are multiples of this; 1 where it always resizes. */
       imageGrid: z.int(),
       /** How a prompt ends, which is where a reply goes on from. */

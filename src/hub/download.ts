@@ -3,7 +3,9 @@ import { createReadStream, createWriteStream, existsSync, statSync } from 'node:
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import pRetry from 'p-retry';
 import { lock } from 'proper-lockfile';
+import { codeOf } from '../system/errors.ts';
 import { send } from '../system/http.ts';
 
 export interface RemoteFile {
@@ -22,10 +24,11 @@ export async function download(
 ): Promise<void> {
   await mkdir(dirname(target), { recursive: true });
   // The lock only saves two runs from fetching the same file. If it is lost, the hash still decides.
-  const release = await lock(target, {
-    realpath: false,
-    retries: { forever: true, minTimeout: 50, maxTimeout: 2000 },
-    onCompromised: () => {},
+  const release = await pRetry(() => lock(target, { realpath: false, onCompromised: () => {} }), {
+    retries: Infinity,
+    minTimeout: 50,
+    maxTimeout: 2000,
+    shouldRetry: ({ error }) => codeOf(error) === 'ELOCKED',
   });
   try {
     if (existsSync(target)) return;

@@ -12,3 +12,9 @@ export function deviation(values: number[]): number {
   const centre = mean(values);
   return values.length < 2 ? 0 : Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1));
 }
+
+/** The mean of each key. */
+export function meansOf(records: Record<string, number>[]): Record<string, number> {
+  const keys = [...new Set(records.flatMap(Object.keys))];
+  return Object.fromEntries(keys.map((key) => [key, mean(records.map((record) => record[key] ?? 0))]));
+}

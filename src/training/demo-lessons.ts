@@ -1,5 +1,5 @@
 import type { Problem } from '../data/problem.ts';
-import { countsIn, teachersTotal, trace, type Counts } from '../demo/shapes.ts';
+import { countsIn, teachersTotal, trace, type Counts } from '../demo/teacher.ts';
 import type { Group } from '../engine/contract.ts';
 import { branchOf, LABELS } from '../rewards/thinking.ts';
 import type { Draw } from '../system/seed.ts';
@@ -32,7 +32,7 @@ function judging(problem: Problem, counts: Counts, prompts: Prompts, draw: Draw)
   const reasoning = trace(counts, sound ? sumOf(counts) : wrongTotal(counts, draw));
   const label = LABELS.at(sound || !ABOUT_THE_SUM.includes(criterion) ? -1 : 0);
   const user = [...prompt.user, { text: `${branchOf(reasoning)}${criteria[criterion]}` }];
-  return { prompt: { user }, completions: [{ text: label }] };
+  return { prompt: { ...prompt, user }, completions: [{ text: label }] };
 }
 
 const sumOf = ([[, a], [, b]]: Counts): number => a + b;

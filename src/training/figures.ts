@@ -1,6 +1,6 @@
 import type { Problem } from '../data/problem.ts';
 import type { MistakeRecord, StepRecord } from '../output/records.ts';
-import { deviation, mean, sum } from '../system/mean.ts';
+import { deviation, mean, meansOf, sum } from '../system/mean.ts';
 import type { Lesson } from './algorithm.ts';
 import type { ScoredPath } from './reward.ts';
 
@@ -30,9 +30,9 @@ export function samplingFigures(groups: RewardedGroup[]): Partial<StepRecord> {
   return {
     reward: mean(paths.map(({ reward }) => reward)),
     accuracy: mean(paths.map(({ answer }) => answer)),
-    rewards: { ...meanOfEach(parts), ...(thinking.length > 0 && { thinking: mean(thinking) }) },
+    rewards: { ...meansOf(parts), ...(thinking.length > 0 && { thinking: mean(thinking) }) },
     ...(thinking.length > 0 && {
-      criteria: meanOfEach(paths.map(({ criteria }) => criteria ?? {})),
+      criteria: meansOf(paths.map(({ criteria }) => criteria ?? {})),
       thinkingSpread: deviation(thinking),
     }),
     completionTokens: mean(lengths),
@@ -41,11 +41,6 @@ export function samplingFigures(groups: RewardedGroup[]): Partial<StepRecord> {
     identicalShare: mean(groups.map((group) => new Set(group.paths.map(({ text }) => text)).size === 1)),
     tokens: { prompt: sum(groups.map(({ promptTokens }) => promptTokens)), completion: sum(lengths) },
   };
-}
-
-function meanOfEach(records: Record<string, number>[]): Record<string, number> {
-  const names = Object.keys(records[0] ?? {});
-  return Object.fromEntries(names.map((name) => [name, mean(records.map((record) => record[name] ?? 0))]));
 }
 
 export interface Pair {

@@ -4,18 +4,15 @@ import { datasetName } from '../api/evaluation.ts';
 import type { ModelSource } from '../api/model.ts';
 import type { Stage } from '../api/phase.ts';
 import { findOverlap } from '../data/overlap.ts';
-import { openDataset } from '../data/prepared.ts';
 import { counted, summarize } from '../data/report.ts';
 import { memoryBytes } from '../memory/size.ts';
 import { FORMAT_VERSION, type RunRecord } from '../output/records.ts';
 import { judges, remembers, stageDataset, stageSpec, stagesOf } from '../plan/phases.ts';
 import type { Notice } from '../plan/protocol.ts';
-import { endpointJudge } from '../rewards/thinking-endpoint.ts';
-import { judgeThinking } from '../rewards/thinking.ts';
 import { InputError } from '../system/errors.ts';
+import { checkEndpoint, checkLabels } from './check-judge.ts';
 import { DataPreparer, type PreparedData } from './prepare-data.ts';
 import { prepareModel } from './prepare-model.ts';
-import { Prompts } from './prompts.ts';
 import { checkRay } from './ray.ts';
 import { checkRoom } from './room.ts';
 import type { Attempt } from './run.ts';
@@ -34,11 +31,13 @@ async function prepareAfresh(attempt: Attempt): Promise<RunRecord> {
   await checkRay(attempt, model.named);
   const ownJudge = judgeSource(attempt);
   const judge = ownJudge && (await prepareModel(attempt, 'spec.stageII.judge', ownJudge));
-  const data = new DataPreparer(attempt, model, spec.stageII?.judge?.endpoint ? undefined : (judge ?? model));
+  const hostedJudge = spec.stageII?.judge?.endpoint ? undefined : (judge ?? model);
+  await checkLabels(attempt, hostedJudge);
+  const data = new DataPreparer(attempt, model, hostedJudge);
   const training = await trainingData(attempt, data);
   const evaluation = await evaluationData(attempt, data);
   const stageII = training.get('StageII');
-  await checkJudge(attempt, stageII ?? evaluation[0]);
+  await checkEndpoint(attempt, stageII ?? evaluation[0]);
   await checkRoom(attempt, model, training);
   const memory = sizeMemory(attempt, stageII);
 
@@ -69,7 +68,8 @@ async function prepareAfresh(attempt: Attempt): Promise<RunRecord> {
 /** The output may have moved to another machine, or the Hub cache been cleared. The same commits are fetched again. */
 async function fetchAgain(attempt: Attempt, record: RunRecord): Promise<RunRecord> {
   const present = async (field: string, { source }: ModelSource, stored: string): Promise<string> =>
-    existsSync(resolve(attempt.layout.root, stored, 'config.json'))
+    // Only the Hub's listing can tell a whole model from one whose fetch was cut short.
+    !record.revisions[source] && existsSync(resolve(attempt.layout.root, stored, 'config.json'))
       ? stored
       : (await prepareModel(attempt, field, { source, revision: record.revisions[source] })).stored;
   const judge = judgeSource(attempt);
@@ -124,16 +124,6 @@ async function evaluationData({ spec }: Attempt, data: DataPreparer): Promise<Pr
     );
   }
   return prepared;
-}
-
-/** An endpoint must be able to score a real row. */
-async function checkJudge({ spec, tracker }: Attempt, data?: PreparedData): Promise<void> {
-  const endpoint = spec.stageII?.judge?.endpoint;
-  if (!endpoint || !data) return;
-  tracker.set({ activity: 'Trying the judge' });
-  const problem = openDataset(data.folder).at(0);
-  const prompts = new Prompts(spec);
-  await judgeThinking(endpointJudge(endpoint), prompts.rubric(problem), [prompts.reply('I read the question.', '?')]);
 }
 
 function sizeMemory({ spec }: Attempt, data?: PreparedData): { bytes: number; notices: Notice[] } {

@@ -6,7 +6,7 @@ import { DEMO_TEMPLATES } from '../demo/templates.ts';
 import type { Prompt } from '../engine/contract.ts';
 import type { Rubric } from '../rewards/thinking.ts';
 
-export const TEMPLATES: typeof DEMO_TEMPLATES = {
+export const TEMPLATES = {
   system:
     'Work the problem out step by step between <think> and </think>. ' +
     'Then give only the final answer between <answer> and </answer>. For a choice, give its letter.',
@@ -18,8 +18,16 @@ export const TEMPLATES: typeof DEMO_TEMPLATES = {
   judge:
     'You are a strict examiner. Read the problem and the reasoning, then rate the reasoning itself, ' +
     'not the answer that it would lead to.\n\nProblem:\n{question}\n\nReasoning:',
-  criterion:
-    '\n\nReply with one digit, from 1 (poor) to 5 (excellent), for how well the reasoning meets this point: {criterion}',
+  /** Read once for a whole group, where `criterion` is read five times for each path. */
+  rubric: 'Reasoning is rated from 1 (poor) to 5 (excellent) on each of these points.\n{points}\n\n',
+  criterion: '\n\nReply with one digit, 1 to 5, for its {name}',
+  names: {
+    logicalSoundness: 'logic',
+    correctReasoning: 'correctness',
+    errorIdentification: 'rigour',
+    languageConsistency: 'language',
+    redundancy: 'brevity',
+  },
   criteria: {
     logicalSoundness: 'each step follows from the steps before it.',
     correctReasoning: 'its facts, methods and calculations are valid.',
@@ -34,7 +42,7 @@ export class Prompts {
   readonly #templates: typeof TEMPLATES;
 
   constructor(spec: Pick<Recipe, 'model' | 'prompts'>) {
-    this.#templates = { ...(spec.model.source === DEMO_MODEL ? DEMO_TEMPLATES : TEMPLATES), ...spec.prompts };
+    this.#templates = { ...TEMPLATES, ...(spec.model.source === DEMO_MODEL && DEMO_TEMPLATES), ...spec.prompts };
   }
 
   plain(problem: Problem): Prompt {
@@ -55,19 +63,29 @@ export class Prompts {
 
   /** No fewer than the tokens that the judge reads beside the question and the reasoning. */
   get rubricBytes(): number {
-    const { judge, criterion, criteria } = this.#templates;
-    return Buffer.byteLength([judge, criterion, ...Object.values(criteria)].join(''));
+    const { opening, criteria } = this.#judging();
+    return Buffer.byteLength(opening) + Math.max(...Object.values(criteria).map((text) => Buffer.byteLength(text)));
   }
 
   rubric(problem: Problem): Rubric {
-    const { judge, criterion, criteria } = this.#templates;
-    const user = judge
+    const { opening, criteria } = this.#judging();
+    const user = opening
       .split(/(\{question\})/)
       .flatMap((text) => (text === '{question}' ? pose(problem) : text ? [{ text }] : []));
-    const suffixes = Object.entries(criteria).map(
-      ([name, text]) => [name, fill(criterion, { criterion: text })] as const,
-    );
-    return { prompt: { user }, criteria: Object.fromEntries(suffixes) };
+    return { prompt: { user, direct: true }, criteria };
+  }
+
+  /** The rubric goes first, unless each criterion is spelled out where it is asked for. */
+  #judging(): { opening: string; criteria: Rubric['criteria'] } {
+    const { rubric, judge, criterion, criteria, names } = this.#templates;
+    const keys = Object.keys(criteria) as (keyof typeof criteria)[];
+    const points = keys.map((key) => `${names[key]}: ${criteria[key]}`).join('\n');
+    return {
+      opening: (criterion.includes('{criterion}') ? '' : fill(rubric, { points })) + judge,
+      criteria: Object.fromEntries(
+        keys.map((key) => [key, fill(criterion, { criterion: criteria[key], name: names[key] })]),
+      ),
+    };
   }
 }
 

@@ -5,6 +5,7 @@ import type { MistakeRecord, StepRecord } from '../output/records.ts';
 import { finalAnswer } from '../rewards/grade.ts';
 import { mean } from '../system/mean.ts';
 import type { Algorithm, Sampler } from './algorithm.ts';
+import { repeatsOneOf } from './evaluation/vote.ts';
 import { samplingFigures, widestExample, type Pair, type RewardedGroup } from './figures.ts';
 import { bestAgainstWorst, preferChosen, sampleAndScore } from './pairs.ts';
 
@@ -61,8 +62,13 @@ function memoryFigures(groups: Explored[]): Partial<StepRecord> {
   const hits = groups.filter(({ replayed }) => replayed.length > 0);
   if (hits.length === 0) return { memoryHitRate: 0 };
   const repeats = hits.flatMap(({ problem, paths, replayed }) => {
-    const remembered = new Set(replayed.flatMap(({ text }) => finalAnswer(text, problem.choices) ?? []));
-    return paths.map(({ text, answer }) => answer === 0 && remembered.has(finalAnswer(text, problem.choices) ?? ''));
+    const isRepeat = repeatsOneOf(
+      replayed.map(({ text }) => text),
+      problem.choices,
+    );
+    return paths.map(({ text, answer }) =>
+      isRepeat({ answer: finalAnswer(text, problem.choices), correct: answer === 1 }),
+    );
   });
   return {
     memoryHitRate: hits.length / groups.length,

@@ -5,10 +5,10 @@ import type { GrpoSpec, StageIISpec } from '../api/stages.ts';
 import { openDataset } from '../data/prepared.ts';
 import type { Problem } from '../data/problem.ts';
 import type { Request } from '../engine/contract.ts';
-import { ReplayMemory } from '../memory/replay-memory.ts';
+import type { ReplayMemory } from '../memory/replay-memory.ts';
 import { remembers, stageSpec } from '../plan/phases.ts';
 import { until } from '../system/abort.ts';
-import { messageOf } from '../system/errors.ts';
+import { Failure, messageOf } from '../system/errors.ts';
 import { seedOf } from '../system/seed.ts';
 import { setting } from '../system/serve.ts';
 import type { Sampler } from './algorithm.ts';
@@ -26,6 +26,9 @@ import { Interruption, type Run } from './run.ts';
 import { Schedule } from './schedule.ts';
 import { validationOf } from './validation.ts';
 
+/** These end a step before its first update, and say nothing against the weights, so the steps so far can be saved. */
+const SERVICE_FAILURES = new Set(['CustomRewardFailed', 'EndpointUnavailable', 'MemoryLost']);
+
 /** Trains one stage, from its last checkpoint if it has one, and leaves its model. */
 export async function trainStage(run: Run, stage: Stage): Promise<void> {
   const { spec, layout, tracker } = run;
@@ -35,7 +38,7 @@ export async function trainStage(run: Run, stage: Stage): Promise<void> {
   tracker.set({ activity: 'Loading', totalSteps: schedule.steps });
 
   const capacity = remembers(spec, stage) && spec.stageII?.memory.capacity;
-  using memory = capacity ? await ReplayMemory.open(setting('PSO_REDIS_SOCKET'), capacity) : undefined;
+  using memory = capacity ? await openMemory(capacity) : undefined;
   await using ledger = new Ledger(run, stage);
   await ledger.resume(memory);
   tracker.stepped(ledger.history);
@@ -47,11 +50,17 @@ export async function trainStage(run: Run, stage: Stage): Promise<void> {
     await train({ run, stage, ledger, schedule, problemsOf, runsAhead: false }, rollout, memory);
   } catch (error) {
     if (error instanceof Interruption) await saveBefore(error.deadline, ledger, run);
+    else if (error instanceof Failure && SERVICE_FAILURES.has(error.reason)) await saveBefore(Infinity, ledger, run);
     throw error;
   }
   tracker.set({ activity: 'Saving the model' });
   await ledger.save(1);
   await exportModel(run, stage);
+}
+
+async function openMemory(capacity: number): Promise<ReplayMemory> {
+  const { ReplayMemory } = await import('../memory/replay-memory.ts');
+  return ReplayMemory.open(setting('PSO_REDIS_SOCKET'), capacity);
 }
 
 /** Saves if a save like the last would end in time. With none to go by it is tried, as a torn one does no harm. */

@@ -64,7 +64,7 @@ test('the Python types are those of the contract', async () => {
 });
 
 test('a model is described and its prompts measured before anything is loaded', async () => {
-  expect(await learner.call('describe', { model, ...limits })).toMatchObject({ family: 'qwen2_5_vl', imageGrid: 28 });
+  expect(await learner.call('describe', { model, ...limits })).toMatchObject({ contextTokens: 8192, imageGrid: 28 });
   expect(await learner.call('measure', { model, ...limits, prompts: [prompt], texts: ['How many'] })).toEqual({
     prompts: [13],
     texts: [2],

@@ -24,10 +24,10 @@ export function spawnEngine(port: number, env: Record<string, string> = {}) {
   });
 }
 
-export async function startEngine() {
+export async function startEngine(env: Record<string, string> = {}) {
   const port = await getPort({ host: '127.0.0.1' });
   const url = `http://127.0.0.1:${port}`;
-  const child = spawnEngine(port);
+  const child = spawnEngine(port, env);
   await vi.waitFor(() => fetch(`${url}/healthz`), { timeout: 100_000 });
   return { url, child, call: connectEngine({ url, token: TOKEN }) };
 }

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { provision } from '../../toolchain/provision.js';
 import { listeningOn } from '../scale/processes.ts';
 import { SHORT_COLD_START, TestRun } from '../support/run.ts';
@@ -181,6 +181,22 @@ print(json.dumps([(adapted - before).abs().max().item(), (adapted - after).abs()
       expect(apart).toBeLessThan(1e-4);
     });
   });
+});
+
+test('a reward endpoint that fails costs none of the steps before it', async () => {
+  let calls = 0;
+  const endpoint = createServer((_, response) => response.writeHead(++calls > 2 ? 404 : 200).end('{"scores": [1, 0]}'));
+  await new Promise((resolve) => endpoint.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => endpoint.close());
+  const customRewards = [{ name: 'style', url: `http://127.0.0.1:${endpoint.address().port}` }];
+  const run = new TestRun({
+    model: { source: 'demo://tiny-vl' },
+    dataset: shapes(8),
+    stageI: { ...stage, batchSize: 1, groupSize: 2, customRewards },
+    rollout: { replicas: 0 },
+  });
+  expect((await run.start()).stderr).toMatch(/StageI failed\. Custom reward "style".*HTTP 404/);
+  expect(run.lines('metrics.jsonl').map(({ step }) => step)).toEqual([1, 2]);
 });
 
 describe('bad input ends in one sentence', () => {

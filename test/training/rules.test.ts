@@ -123,3 +123,16 @@ describe('the thinking reward', () => {
     },
   );
 });
+
+test('the judge is told each criterion once: before the problem or, with a template of your own, where it is asked', () => {
+  const problem = { id: 'p', question: 'Why?', answer: '1', images: [], layout: 'plain' };
+  const rubricOf = (prompts) => new Prompts({ model: { source: 'a/b' }, prompts }).rubric(problem);
+  const point = 'it keeps to one language throughout.';
+  for (const { prompt, criteria } of [rubricOf({}), rubricOf({ judge: 'Mark this: {question}' })]) {
+    expect(prompt.user[0].text).toContain(`language: ${point}`);
+    expect(criteria.languageConsistency).toMatch(/for its language$/);
+  }
+  const own = rubricOf({ criterion: ' Rate: {criterion}' });
+  expect(own.criteria.languageConsistency).toBe(` Rate: ${point}`);
+  expect(JSON.stringify(own.prompt)).not.toContain(point);
+});

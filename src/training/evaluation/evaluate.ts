@@ -7,12 +7,14 @@ import type { EvaluatedModel } from '../../output/records.ts';
 import type { Evaluation } from '../../output/summary.ts';
 import { finalAnswer } from '../../rewards/grade.ts';
 import { isFinished } from '../../rewards/reply.ts';
+import type { Thinking } from '../../rewards/thinking.ts';
 import { mean } from '../../system/mean.ts';
 import { seedOf } from '../../system/seed.ts';
+import type { Sampling } from '../rollout.ts';
 import { benchmarkOf, type Benchmark } from './benchmarks.ts';
 import { inWords, rowsOf, type Row } from './questions.ts';
-import { tally, type Judgement, type Marks } from './tally.ts';
-import { majorityVote, sameAnswer, type Ballot } from './vote.ts';
+import { tally, type Marks } from './tally.ts';
+import { majorityVote, repeatsOneOf, type Ballot } from './vote.ts';
 
 /** Enough to fill the samplers' batches. With many samples a row, the limit on paths bounds memory. */
 const ROWS_IN_FLIGHT = 256;
@@ -21,14 +23,6 @@ const PATHS_IN_FLIGHT = 4096;
 const WAITING = 4;
 /** The judge reads this many of a row's sampled paths; more would sharpen the distribution very little. */
 const JUDGED_PATHS = 8;
-
-export interface Sampling {
-  count: number;
-  /** 0 is greedy. */
-  temperature: number;
-  maxNewTokens: number;
-  seed: number;
-}
 
 /** One model on one dataset. */
 export interface Subject {
@@ -40,13 +34,13 @@ export interface Subject {
   /** A JSON Lines file to write every prediction to. */
   predictions?: string | undefined;
   sample(problem: Problem, sampling: Sampling): Promise<Path[]>;
-  judge?: ((problem: Problem, paths: Path[]) => Promise<Judgement[]>) | undefined;
+  judge?: ((problem: Problem, paths: Path[]) => Promise<Thinking[]>) | undefined;
   /** The texts of the mistakes that Stage II stored for a problem. */
   remembered?: ((problemId: string) => string[]) | undefined;
   onProgress?: ((problemsDone: number) => void) | undefined;
 }
 
-interface Prediction extends Ballot, Partial<Judgement> {
+interface Prediction extends Ballot, Partial<Thinking> {
   text: string;
   tokens: number;
   truncated: boolean;
@@ -125,9 +119,7 @@ function read({ text, tokens, truncated }: Path, problem: Problem, benchmark: Be
 function mark(answered: Answered, benchmark: Benchmark, mistakes: string[]): Marks {
   const { question, problem, greedy, samples, described } = answered;
   const paths = samples.length > 0 ? samples : [greedy];
-  const wrongAnswers = mistakes.flatMap((text) => finalAnswer(text, problem.choices) ?? []);
-  const repeats = ({ answer: given, correct }: Prediction): boolean =>
-    !correct && given !== undefined && wrongAnswers.some((wrong) => sameAnswer(wrong, given));
+  const repeats = repeatsOneOf(mistakes, problem.choices);
   return {
     question,
     categories: benchmark.categories(problem),

@@ -1,5 +1,5 @@
 import type { Interval } from '../../output/summary.ts';
-import { mean, sum } from '../../system/mean.ts';
+import { sum } from '../../system/mean.ts';
 
 const Z_95 = 1.959964;
 
@@ -41,10 +41,4 @@ export function quintiles<Item>(items: Item[], size: (item: Item) => number): It
 export function histogram(values: number[], bins: number): number[] {
   const grouped = Map.groupBy(values, (value) => Math.min(Math.floor(value * bins), bins - 1));
   return Array.from({ length: bins }, (_, bin) => grouped.get(bin)?.length ?? 0);
-}
-
-/** The mean of each key. */
-export function meansOf(records: Record<string, number>[]): Record<string, number> {
-  const keys = [...new Set(records.flatMap(Object.keys))];
-  return Object.fromEntries(keys.map((key) => [key, mean(records.map((record) => record[key] ?? 0))]));
 }

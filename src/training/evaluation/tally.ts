@@ -1,15 +1,11 @@
 /** From each row's marks to an evaluation's figures. */
 import type { Accuracy, Evaluation } from '../../output/summary.ts';
-import { mean } from '../../system/mean.ts';
+import type { Thinking } from '../../rewards/thinking.ts';
+import { mean, meansOf } from '../../system/mean.ts';
 import type { Benchmark, Marked } from './benchmarks.ts';
-import { budgets, histogram, intervalOf, meansOf, passAt, quintiles } from './statistics.ts';
+import { budgets, histogram, intervalOf, passAt, quintiles } from './statistics.ts';
 
 const THINKING_BINS = 20;
-
-export interface Judgement {
-  thinking: number;
-  criteria: Record<string, number>;
-}
 
 /** What is kept of a row once its texts are written out. */
 export interface Marks extends Marked {
@@ -20,7 +16,7 @@ export interface Marks extends Marked {
   sampled: boolean[];
   sampledTruncatedShare: number;
   majority: number;
-  judgements: Judgement[];
+  judgements: Thinking[];
   correctInWords: boolean | undefined;
   repeatedShare: number | undefined;
 }
@@ -90,7 +86,7 @@ function byLength(rows: Marks[]): Evaluation['byLength'] {
   }));
 }
 
-function thinkingOf(judgements: Judgement[]): Evaluation['thinking'] {
+function thinkingOf(judgements: Thinking[]): Evaluation['thinking'] {
   if (judgements.length === 0) return undefined;
   const rewards = judgements.map(({ thinking }) => thinking);
   return {

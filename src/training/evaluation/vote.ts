@@ -1,4 +1,4 @@
-import { grade } from '../../rewards/grade.ts';
+import { finalAnswer, grade } from '../../rewards/grade.ts';
 import { mean } from '../../system/mean.ts';
 
 export interface Ballot {
@@ -10,6 +10,12 @@ export interface Ballot {
 /** Whether two final answers say the same, as 0.5 and 1/2 do. */
 export function sameAnswer(one: string, other: string): boolean {
   return one === other || grade({ reference: one, response: other });
+}
+
+/** Tells whether a path is wrong in the way that one of the remembered `mistakes` was. */
+export function repeatsOneOf(mistakes: string[], choices?: string[]): (path: Ballot) => boolean {
+  const remembered = mistakes.flatMap((text) => finalAnswer(text, choices) ?? []);
+  return ({ answer, correct }) => !correct && answer !== undefined && remembered.some((one) => sameAnswer(one, answer));
 }
 
 /**
