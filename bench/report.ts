@@ -7,18 +7,7 @@ import { execa } from 'execa';
 import { packagePath } from '../src/system/package.ts';
 import { chartsDrawn, launchBrowser, NO_BROWSER } from '../test/report/browser.ts';
 import { writeRun } from '../test/report/output-folder.ts';
-
-const REPEATS = 3;
-
-async function medianSeconds(work: () => Promise<unknown>): Promise<string> {
-  const times: number[] = [];
-  while (times.length < REPEATS) {
-    const start = performance.now();
-    await work();
-    times.push((performance.now() - start) / 1000);
-  }
-  return times.sort((a, b) => a - b)[REPEATS >> 1]!.toFixed(2);
-}
+import { medianSeconds } from './timing.ts';
 
 await using browser = await launchBrowser();
 if (!browser) throw new Error(NO_BROWSER);

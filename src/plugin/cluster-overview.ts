@@ -6,8 +6,11 @@ import type { Overview, PhaseOverview } from './overview.ts';
 import { getTraining, podsOf, stateOf, type Training } from './trainings.ts';
 
 export async function clusterOverview(kubectl: Kubectl, name: string): Promise<Overview> {
+  const listed = podsOf(kubectl, { name });
+  // Where both fail, the run's error is the clearer.
+  void Promise.allSettled([listed]);
   const training = await getTraining(kubectl, name);
-  const pods = await podsOf(kubectl, { name });
+  const pods = await listed;
   const { status, spec, metadata } = training;
   return {
     name,

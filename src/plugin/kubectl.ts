@@ -1,6 +1,8 @@
 import { execa, type ExecaError, type Options, type ResultPromise } from 'execa';
 import { Failure } from '../system/errors.ts';
 
+export type Stream = ResultPromise<Options & { buffer: { stdout: false } }>;
+
 /** The user's own kubectl, so that every kubeconfig, proxy and credential helper works as it does there. */
 export class Kubectl {
   readonly #flags: string[];
@@ -26,8 +28,8 @@ export class Kubectl {
   }
 
   /** A call whose output is read as it comes. Pass its rejection to `explain`. */
-  stream(args: string[], cancelSignal?: AbortSignal): ResultPromise<Options & { buffer: { stdout: false } }> {
-    return execa('kubectl', [...this.#flags, ...args], { buffer: { stdout: false }, cancelSignal });
+  stream(args: string[], options?: Options): Stream {
+    return execa('kubectl', [...this.#flags, ...args], { ...options, buffer: { stdout: false } });
   }
 }
 

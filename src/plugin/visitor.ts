@@ -2,9 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1PersistentVolumeClaim, V1Pod } from '@kubernetes/client-node';
+import type { Options } from 'execa';
 import { Failure, InputError } from '../system/errors.ts';
 import { printable } from '../system/terminal.ts';
-import type { Kubectl } from './kubectl.ts';
+import type { Kubectl, Stream } from './kubectl.ts';
 import { operatorImage, type Location } from './location.ts';
 import { hasEnded, stateOf, troubleOf } from './trainings.ts';
 import { draftFolder, MOUNT, visitorPod } from './visitor-pod.ts';
@@ -21,7 +22,7 @@ export interface Visitor {
   path: string;
   /** A folder on the same volume that goes with the pod. */
   draft: string;
-  stream(command: string[]): ReturnType<Kubectl['stream']>;
+  stream(command: string[], options?: Options): Stream;
   /** Runs a shell script, whose arguments are data and never part of its text. */
   sh(script: string, ...args: string[]): Promise<string>;
 }
@@ -56,7 +57,8 @@ export async function visit<Result>(
     return await work({
       path: posix.join(MOUNT, location.path),
       draft: draftFolder(name),
-      stream: (command) => kubectl.stream(exec(command, `--stdin=${location.writable ?? false}`), signal),
+      stream: (command, options) =>
+        kubectl.stream(exec(command, `--stdin=${location.writable ?? false}`), { ...options, cancelSignal: signal }),
       sh: (script, ...args) => kubectl.text(exec(['sh', '-ec', script, 'sh', ...args])),
     });
   } catch (error) {
@@ -83,7 +85,7 @@ async function holderOf(kubectl: Kubectl, claimName: string): Promise<string | u
 
 async function untilRunning(kubectl: Kubectl, name: string, signal: AbortSignal): Promise<void> {
   const deadline = Date.now() + START_SECONDS * 1000;
-  for (let told = ''; ; await sleep(300, undefined, { signal })) {
+  for (let told = ''; ; await sleep(100, undefined, { signal })) {
     const pod = await kubectl.find<V1Pod>('pod', name);
     if (!pod) throw new Failure('VisitorLost', `pod ${name} was deleted before it started.`);
     const state = stateOf(pod);

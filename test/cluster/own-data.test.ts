@@ -68,7 +68,7 @@ describe.concurrent('training', () => {
 
 describe.concurrent('copying', () => {
   test('a file with an awkward name, reached by a link, comes back unchanged', async () => {
-    const [name, content] = ["@-it's $(large).bin", randomBytes(20_000_000)];
+    const [name, content] = ["@-it's $(large).bin", randomBytes(60_000_000)];
     writeFileSync(join(folder, 'blob'), content);
     symlinkSync('blob', join(folder, name));
     const { stdout: address } = await plugin('upload', name, 'pvc://data/files/');
@@ -84,6 +84,26 @@ describe.concurrent('copying', () => {
     expect(readFileSync(join(volume, 'notes'), 'utf8')).toBe('old');
     await plugin('upload', 'notes', 'pvc://data', '--force');
     expect(readFileSync(join(volume, 'notes'), 'utf8')).toBe('new');
+  });
+
+  test('a copy that fails at either end names the cause, and leaves nothing', async () => {
+    mkdirSync(join(volume, 'locked/secret'), { recursive: true });
+    writeFileSync(join(volume, 'locked/secret/file'), 'x', { mode: 0 });
+    const down = await tryPlugin('download', 'pvc://data/locked', 'locked');
+    expect([down.exitCode, down.stderr]).toEqual([1, expect.stringContaining('Permission denied')]);
+    expect(readdirSync(folder).filter((name) => name.startsWith('locked'))).toEqual([]);
+
+    const full = join(folder, 'full');
+    mkdirSync(full);
+    await execa`mount -t tmpfs -o size=4k tmpfs ${full}`;
+    const { exitCode, stderr } = await tryPlugin('download', 'pvc://data/shop', 'full/shop');
+    const left = readdirSync(full);
+    await execa`umount ${full}`;
+    expect([exitCode, stderr, left]).toEqual([
+      1,
+      expect.stringMatching(/^pso: the copy failed: .*(space|Wrote only)/),
+      [],
+    ]);
   });
 
   test('an image that cannot be pulled is named', async () => {

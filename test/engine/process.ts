@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import getPort from 'get-port';
 import { join } from 'node:path';
-import { vi } from 'vitest';
+import pRetry from 'p-retry';
 import { connectEngine } from '../../src/engine/client.ts';
 import { packagePath } from '../../src/system/package.ts';
 import { provision } from '../../toolchain/provision.js';
@@ -28,6 +28,6 @@ export async function startEngine(env: Record<string, string> = {}) {
   const port = await getPort({ host: '127.0.0.1' });
   const url = `http://127.0.0.1:${port}`;
   const child = spawnEngine(port, env);
-  await vi.waitFor(() => fetch(`${url}/healthz`), { timeout: 100_000 });
+  await pRetry(() => fetch(`${url}/healthz`), { retries: 1000, factor: 1, minTimeout: 100 });
   return { url, child, call: connectEngine({ url, token: TOKEN }) };
 }
