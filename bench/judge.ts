@@ -3,7 +3,7 @@
 import Table from 'cli-table3';
 import { availableParallelism } from 'node:os';
 import { model as modelSpec } from '../src/api/model.ts';
-import { scanLocally } from '../src/data/inspect.ts';
+import { scanLocally } from '../src/data/local.ts';
 import type { Problem } from '../src/data/problem.ts';
 import { localPlaces, locateModel } from '../src/hub/locate.ts';
 import { judgeThinking } from '../src/rewards/thinking.ts';

@@ -14,7 +14,6 @@ export interface TrlRun {
 const MALLOC = {
   MALLOC_TRIM_THRESHOLD_: String(2 ** 30),
   MALLOC_MMAP_THRESHOLD_: String(2 ** 28),
-  GLIBC_TUNABLES: NO_SMALL_BLOCK_CACHES,
 };
 
 /** The fastest that were found. On a GPU, TRL keeps no float32 weights, which is faster and less exact than pso. */
@@ -42,7 +41,13 @@ export async function runTrl(workload: Workload, overrides: object): Promise<Trl
   const result = join(folder, 'trl.json');
   await execa(workload.python, [join(import.meta.dirname, 'trl_side.py')], {
     input: JSON.stringify({ model, data, config, result, loraRank: shape.loraRank }),
-    env: { ...MALLOC, HF_HUB_OFFLINE: '1', HF_HUB_DISABLE_PROGRESS_BARS: '1', HF_HUB_DISABLE_TELEMETRY: '1' },
+    env: {
+      ...MALLOC,
+      GLIBC_TUNABLES: workload.gpu ? undefined : NO_SMALL_BLOCK_CACHES,
+      HF_HUB_OFFLINE: '1',
+      HF_HUB_DISABLE_PROGRESS_BARS: '1',
+      HF_HUB_DISABLE_TELEMETRY: '1',
+    },
     stdout: 'ignore',
     stderr: 'inherit',
   });

@@ -3,6 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import pMap from 'p-map';
+import { notAClaimAddress, parseClaimAddress } from '../api/claim-address.ts';
 import type { ModelSource } from '../api/model.ts';
 import { InputError } from '../system/errors.ts';
 import { hubCache } from './cache.ts';
@@ -52,19 +53,20 @@ export async function locate(
 
 /** A path or `pvc://claim/path`, which must exist. */
 export function locatePath(source: string, places: Places): string {
-  const [, scheme, rest = ''] = /^(\w+):\/\/(.*)$/s.exec(source) ?? [];
+  const scheme = /^(\w+):\/\//.exec(source)?.[1];
   if (scheme && scheme !== 'pvc') {
     throw new InputError('InvalidSource', `${source} is not a Hub id (owner/name), a path or pvc://claim/path.`);
   }
-  const path = scheme ? onClaim(rest, places) : resolve(places.base, source.replace(/^~(?=\/)/, homedir()));
+  const path = scheme ? onClaim(source, places) : resolve(places.base, source.replace(/^~(?=\/)/, homedir()));
   if (!existsSync(path)) throw new InputError('SourceNotFound', `${scheme ? source : path} does not exist.`);
   return path;
 }
 
-function onClaim(path: string, { claims }: Places): string {
-  if (!claims) throw new InputError('InvalidSource', `pvc://${path} exists only in a cluster: give a path here.`);
-  if (path.split('/').includes('..')) throw new InputError('InvalidSource', `pvc://${path} must not contain "..".`);
-  return join(claims, path);
+function onClaim(source: string, { claims }: Places): string {
+  if (!claims) throw new InputError('InvalidSource', `${source} exists only in a cluster: give a path here.`);
+  const address = parseClaimAddress(source);
+  if (!address) throw new InputError('InvalidSource', notAClaimAddress(source));
+  return join(claims, address.claim, address.path);
 }
 
 /** A folder that transformers can load, and the commit if it came from the Hub. */

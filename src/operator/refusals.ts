@@ -2,7 +2,7 @@
 import { ApiError, hasStatus } from '../kube/client.ts';
 import type { Resource } from '../kube/objects.ts';
 import { Failure, messageOf } from '../system/errors.ts';
-import { sentence } from './policies/exits.ts';
+import { sentence } from './sentence.ts';
 
 const TEMPLATE_ADVICE = "Correct the role's resources or podTemplate.";
 

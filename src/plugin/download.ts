@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtempDisposable, rename, type DisposableTempDir } from 'node:fs/promises';
 import { dirname, join, posix, resolve } from 'node:path';
+import { CLAIM_SCHEME } from '../api/claim-address.ts';
 import { InputError, messageOf } from '../system/errors.ts';
 import type { Kubectl } from './kubectl.ts';
-import { addressOf, below, outputOf, SCHEME } from './location.ts';
+import { addressOf, below, outputOf } from './location.ts';
 import { copyOut } from './transfer.ts';
 import { visit } from './visitor.ts';
 
@@ -24,7 +25,7 @@ export async function download(
   given: string | undefined,
   options: DownloadOptions,
 ): Promise<string> {
-  const isAddress = run.startsWith(SCHEME);
+  const isAddress = run.startsWith(CLAIM_SCHEME);
   const output = await outputOf(kubectl, run);
   const location = below(output, options.path ?? (isAddress ? '.' : 'model'));
   const part = posix.relative(output.path, location.path).replaceAll('/', '-') || 'output';

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { V1Deployment, V1Toleration } from '@kubernetes/client-node';
+import { CLAIM_SCHEME, notAClaimAddress, parseClaimAddress } from '../api/claim-address.ts';
 import { role } from '../api/phase.ts';
 import { InputError } from '../system/errors.ts';
 import type { Kubectl } from './kubectl.ts';
@@ -18,12 +19,10 @@ export interface Location {
   tolerations?: V1Toleration[];
 }
 
-export const SCHEME = 'pvc://';
-
 export function parseLocation(address: string): Location {
-  const [, claim, path = ''] = /^pvc:\/\/([a-z0-9][-a-z0-9.]*)(\/.*)?$/s.exec(address) ?? [];
-  if (!claim) throw new InputError('InvalidSource', `${address} is not of the form pvc://claim/path.`);
-  return below({ claim, path: '.' }, path);
+  const parts = parseClaimAddress(address);
+  if (!parts) throw new InputError('InvalidSource', notAClaimAddress(address));
+  return below({ claim: parts.claim, path: '.' }, parts.path);
 }
 
 export function below(location: Location, path: string): Location {
@@ -32,12 +31,12 @@ export function below(location: Location, path: string): Location {
 }
 
 export function addressOf({ claim, path }: Location): string {
-  return `${SCHEME}${posix.join(claim, path)}`;
+  return `${CLAIM_SCHEME}${posix.join(claim, path)}`;
 }
 
 /** A run's output folder. Once the resource is deleted, its pvc:// address still leads there. */
 export async function outputOf(kubectl: Kubectl, run: string): Promise<Location> {
-  if (run.startsWith(SCHEME)) return parseLocation(run);
+  if (run.startsWith(CLAIM_SCHEME)) return parseLocation(run);
   const { spec, status } = await getTraining(kubectl, run);
   if (!status.claimName || status.phases.length === 0)
     throw new InputError('NoOutput', `${run} has not started, so it has no output yet.`);

@@ -1,6 +1,6 @@
+import { CLAIM_SCHEME } from '../api/claim-address.ts';
 import { Layout } from '../output/layout.ts';
 import { InputError } from '../system/errors.ts';
-import { SCHEME } from './location.ts';
 
 /**
  * The output folder that `run` names, or undefined where it names a resource. A word that could be either is the folder
@@ -19,5 +19,5 @@ export function localOutput(run: string, kubectlFlags: string[]): Layout | undef
 }
 
 export function isPath(run: string): boolean {
-  return !run.startsWith(SCHEME) && /^\.|\//.test(run);
+  return !run.startsWith(CLAIM_SCHEME) && /^\.|\//.test(run);
 }

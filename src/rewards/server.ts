@@ -1,5 +1,6 @@
 import { connectEngine } from '../engine/client.ts';
 import { verbs, type Reply } from '../engine/contract.ts';
+import { onIdlest } from '../engine/idlest.ts';
 import { vllmEngine } from '../engine/vllm/front.ts';
 import { Failure } from '../system/errors.ts';
 import { sum } from '../system/mean.ts';
@@ -12,22 +13,20 @@ export function serveRewards(): void {
   const token = setting('PSO_TOKEN');
   const ports = (process.env.PSO_JUDGE_PORTS ?? '').split(',').filter(Boolean);
   const builtin = ports.map((port) => connectEngine({ url: `http://127.0.0.1:${port}`, token }));
-  const judges = (process.env.PSO_VLLM_FOLDER ? [vllmEngine()] : builtin).map((engine) => ({ engine, calls: 0 }));
-
-  const judge: Judge = async (request) => {
-    const [idlest] = judges.toSorted((a, b) => a.calls - b.calls);
-    if (!idlest) throw new Failure('JudgeFailed', 'This reward pod runs no judge.');
-    idlest.calls++;
-    return idlest.engine('score', request).finally(() => idlest.calls--);
+  const judges = process.env.PSO_VLLM_FOLDER ? [vllmEngine()] : builtin;
+  const run = onIdlest(judges);
+  const judge: Judge = (request) => {
+    if (judges.length === 0) throw new Failure('JudgeFailed', 'This reward pod runs no judge.');
+    return run((engine) => engine('score', request));
   };
 
   serveRun({
     reward: (request) => scoreGroup(scoreRequest.parse(request), judge),
     load: async (request) => {
-      await Promise.all(judges.map(({ engine }) => engine('load', verbs.load.request.parse(request))));
+      await Promise.all(judges.map((engine) => engine('load', verbs.load.request.parse(request))));
       return {};
     },
-    status: async () => combine(await Promise.all(judges.map(({ engine }) => engine('status', {})))),
+    status: async () => combine(await Promise.all(judges.map((engine) => engine('status', {})))),
   });
 }
 

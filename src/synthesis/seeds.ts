@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { letterOf } from '../data/choices.ts';
-import { scanLocally } from '../data/inspect.ts';
+import { scanLocally } from '../data/local.ts';
 import type { Problem } from '../data/problem.ts';
 import { describeRow } from '../data/report.ts';
 import { invalid } from '../data/row.ts';

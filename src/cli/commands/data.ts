@@ -23,7 +23,7 @@ export function addDataCommands(program: Command): void {
     .option('--max-unusable-share <share>', 'fail past this share of unusable rows (default: 0.05)', Number)
     .addHelpText('after', examples('check'))
     .action(async (source: string, { reasoning, ...flags }: SourceFlags) => {
-      const { checkDataset } = await import('../../data/inspect.ts');
+      const { checkDataset } = await import('../inspect-data.ts');
       await checkDataset(await specOf(source, flags), reasoning ? 'reasoning' : 'answer');
     });
 
@@ -31,7 +31,7 @@ export function addDataCommands(program: Command): void {
     .description('Print the usable rows as JSON Lines: id, question, choices, answer, images (SHA-256).')
     .addHelpText('after', examples('show'))
     .action(async (source: string, { reasoning, ...flags }: SourceFlags) => {
-      const { showDataset } = await import('../../data/inspect.ts');
+      const { showDataset } = await import('../inspect-data.ts');
       await showDataset(await specOf(source, flags), reasoning ? 'reasoning' : 'answer');
     });
 

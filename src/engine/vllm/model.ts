@@ -6,6 +6,7 @@ import { sum } from '../../system/mean.ts';
 import { seedOf } from '../../system/seed.ts';
 import type { Engine } from '../client.ts';
 import type { Image, Prompt, Reply, Request, Tokenized } from '../contract.ts';
+import { onIdlest, type OnIdlest } from '../idlest.ts';
 import { optionsOf, type Placement, type Source } from './options.ts';
 import { VllmServer, type Choice, type Generate } from './server.ts';
 
@@ -33,13 +34,14 @@ export class VllmModel {
   readonly servers: VllmServer[];
   readonly #companion: Engine;
   readonly #vocabulary: Reply<'vocabulary'>;
-  readonly #calls = new Map<VllmServer, number>();
+  readonly #onIdlest: OnIdlest<VllmServer>;
   /** New for every update, as vLLM would otherwise reuse what it cached under the old weights. */
   #weightsName: string | undefined;
 
   private constructor(source: Source, vocabulary: Reply<'vocabulary'>, servers: VllmServer[], companion: Engine) {
     this.source = source;
     this.servers = servers;
+    this.#onIdlest = onIdlest(servers);
     this.#vocabulary = vocabulary;
     this.#companion = companion;
   }
@@ -157,13 +159,6 @@ export class VllmModel {
 
   #tokenize(prompts: Prompt[], texts: string[] = []): Promise<Reply<'tokenize'>> {
     return this.#companion('tokenize', { ...this.source, prompts, texts });
-  }
-
-  async #onIdlest<Result>(work: (server: VllmServer) => Promise<Result>): Promise<Result> {
-    const calls = (server: VllmServer): number => this.#calls.get(server) ?? 0;
-    const [server] = this.servers.toSorted((a, b) => calls(a) - calls(b)) as [VllmServer];
-    this.#calls.set(server, calls(server) + 1);
-    return work(server).finally(() => this.#calls.set(server, calls(server) - 1));
   }
 }
 

@@ -1,6 +1,6 @@
+import { parseClaimAddress } from '../../api/claim-address.ts';
 import { DEMO_MODEL } from '../../api/model.ts';
 import type { Phase } from '../../api/phase.ts';
-import { objectName } from '../../api/rule.ts';
 import type { Spec } from '../../api/training.ts';
 import type { Container, PodSpec } from '../../kube/objects.ts';
 import type { Member } from '../../plan/gang.ts';
@@ -19,9 +19,8 @@ export function foldersOf({ metadata }: Training): Assignment['folders'] {
 /** The claims that pvc:// sources name. Preparing copies the data, but every phase reads a model where it is. */
 export function sourceClaims(spec: Spec, phase?: Phase): string[] {
   const sources = phase === 'Preparing' ? sourcesOf(spec) : [spec.model.source, spec.stageII?.judge?.source ?? ''];
-  const names = sources.flatMap((source) => /^pvc:\/\/([^/]+)/.exec(source)?.[1] ?? []);
-  // Preparing explains a name that no claim could have.
-  return [...new Set(names)].filter((name) => objectName.safeParse(name).success);
+  // Preparing explains an address that is malformed.
+  return [...new Set(sources.flatMap((source) => parseClaimAddress(source)?.claim ?? []))];
 }
 
 /** The claims that the user must provide. */

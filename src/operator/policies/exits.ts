@@ -1,6 +1,7 @@
 /** Why a pod ended, in words: through the cluster's doing (a disruption) or through its own (a crash). */
 import type { Cause } from '../../api/status.ts';
 import type { Exit, PodView } from '../pod-view.ts';
+import { sentence } from '../sentence.ts';
 
 const LAST_WORDS_LENGTH = 600;
 
@@ -57,10 +58,6 @@ function explained(pod: PodView, exit: Exit): Cause {
   const advice = pod.ended ? ` See \`kubectl logs ${pod.name} -c ${exit.container}\`.` : '';
   const message = `${who} exited with code ${exit.code}.${advice}${words && ` Its last words: ${words}`}`;
   return { reason: 'Crashed', message };
-}
-
-export function sentence(text: string): string {
-  return text.trim().replace(/\.?$/, '.');
 }
 
 function memoryField({ role }: PodView, { container }: Exit): string {

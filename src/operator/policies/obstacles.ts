@@ -2,8 +2,8 @@
 import type { Cause } from '../../api/status.ts';
 import type { Draft } from '../draft.ts';
 import type { PodView } from '../pod-view.ts';
+import { sentence } from '../sentence.ts';
 import { isQueued, QUEUE_LABEL } from '../training.ts';
-import { sentence } from './exits.ts';
 import { claimOf } from './volume.ts';
 
 /** Scheduling, binding and mounting often take a moment, and say so. */

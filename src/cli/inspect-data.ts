@@ -1,24 +1,12 @@
 /** `pso data check` and `pso data show`. */
 import { once } from 'node:events';
 import type { DatasetSpec } from '../api/dataset.ts';
-import { model } from '../api/model.ts';
-import { localPlaces } from '../hub/locate.ts';
+import { scanLocally } from '../data/local.ts';
+import type { Problem } from '../data/problem.ts';
+import { counted, describeRow, refusal, type DatasetReport } from '../data/report.ts';
+import { invalid } from '../data/row.ts';
+import type { ScanOptions } from '../data/scan.ts';
 import { printable } from '../system/terminal.ts';
-import type { Problem } from './problem.ts';
-import { counted, describeRow, refusal, type DatasetReport } from './report.ts';
-import { invalid } from './row.ts';
-import { scanDataset, type ScanOptions } from './scan.ts';
-
-/** With this machine's working folder, Hub cache and token, and the default pixel limit. */
-export function scanLocally(spec: DatasetSpec, options: Partial<ScanOptions>): Promise<DatasetReport> {
-  return scanDataset(spec, {
-    places: localPlaces(process.cwd()),
-    maxPixels: model.shape.maxPixels.parse(undefined),
-    imageGrid: 1,
-    needs: 'answer',
-    ...options,
-  });
-}
 
 /** Fails where Preparing would. */
 export async function checkDataset(spec: DatasetSpec, needs: ScanOptions['needs']): Promise<void> {
