@@ -35,14 +35,13 @@ const model = modelSpec.parse({ source });
 const { folder } = await locateModel(model, localPlaces(process.cwd()));
 const { call, child } = await startEngine({ OMP_NUM_THREADS: String(availableParallelism()) });
 
-const table = new Table({ head: ['Wins against', ...Object.keys(FLAWS), 'seconds'], style: { head: [], border: [] } });
+const table = new Table({ head: ['Wins against', ...Object.keys(FLAWS)], style: { head: [], border: [] } });
 try {
   await call('load', { ...model, lora: undefined, judge: folder, version: 0, deterministic: false });
   for (const [name, templates] of Object.entries(LAYOUTS)) {
-    const start = performance.now();
     const wins = await rank(new Prompts({ model, prompts: templates }));
     const shares = Object.keys(FLAWS).map((_, at) => `${(100 * mean(wins.map((won) => won[at] ?? 0))).toFixed(0)}%`);
-    table.push([name, ...shares, ((performance.now() - start) / 1000).toFixed(0)]);
+    table.push([name, ...shares]);
   }
 } finally {
   child.kill('SIGKILL');

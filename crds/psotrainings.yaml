@@ -57,6 +57,47 @@ spec:
           description: "One post-training run of a vision-language model: cold start, Stage I, Stage II and evaluation."
           required:
             - spec
+          x-kubernetes-validations:
+            - rule: "(has(self.spec.model) ? has(oldSelf.spec.model) && self.spec.model == oldSelf.spec.model : !has(oldSelf.spec.model)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.model
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.dataset) ? has(oldSelf.spec.dataset) && self.spec.dataset == oldSelf.spec.dataset : !has(oldSelf.spec.dataset)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.dataset
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.seed) ? has(oldSelf.spec.seed) && self.spec.seed == oldSelf.spec.seed : !has(oldSelf.spec.seed)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.seed
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.deterministic) ? has(oldSelf.spec.deterministic) && self.spec.deterministic == oldSelf.spec.deterministic : !has(oldSelf.spec.deterministic)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.deterministic
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.prompts) ? has(oldSelf.spec.prompts) && self.spec.prompts == oldSelf.spec.prompts : !has(oldSelf.spec.prompts)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.prompts
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.coldStart) ? has(oldSelf.spec.coldStart) && self.spec.coldStart == oldSelf.spec.coldStart : !has(oldSelf.spec.coldStart)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.coldStart
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.stageI) ? has(oldSelf.spec.stageI) && self.spec.stageI == oldSelf.spec.stageI : !has(oldSelf.spec.stageI)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.stageI
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.stageII) ? has(oldSelf.spec.stageII) && self.spec.stageII == oldSelf.spec.stageII : !has(oldSelf.spec.stageII)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.stageII
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.evaluation) ? has(oldSelf.spec.evaluation) && self.spec.evaluation == oldSelf.spec.evaluation : !has(oldSelf.spec.evaluation)) || has(oldSelf.status) && oldSelf.status.phase == 'Failed' && size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)"
+              fieldPath: .spec.evaluation
+              reason: FieldValueForbidden
+              message: "cannot change, because it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit"
+            - rule: "(has(self.spec.storage.claimName) ? has(oldSelf.spec.storage.claimName) && self.spec.storage.claimName == oldSelf.spec.storage.claimName : !has(oldSelf.spec.storage.claimName)) || false"
+              fieldPath: .spec.storage.claimName
+              reason: FieldValueForbidden
+              message: "cannot change, because it holds the run's checkpoints: apply it under a new name"
           properties:
             apiVersion:
               type: string
@@ -93,46 +134,6 @@ spec:
                   message: "a deterministic run needs rollout.engine: Builtin"
                 - rule: self.rollout.engine != 'vLLM' || !has(self.model.lora) || self.model.freezeVision
                   message: "vLLM leaves out adapters on the vision tower: set model.freezeVision, or use rollout.engine: Builtin"
-                - rule: "has(self.model) ? has(oldSelf.model) && self.model == oldSelf.model : !has(oldSelf.model)"
-                  fieldPath: .model
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.dataset) ? has(oldSelf.dataset) && self.dataset == oldSelf.dataset : !has(oldSelf.dataset)"
-                  fieldPath: .dataset
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.seed) ? has(oldSelf.seed) && self.seed == oldSelf.seed : !has(oldSelf.seed)"
-                  fieldPath: .seed
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.deterministic) ? has(oldSelf.deterministic) && self.deterministic == oldSelf.deterministic : !has(oldSelf.deterministic)"
-                  fieldPath: .deterministic
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.prompts) ? has(oldSelf.prompts) && self.prompts == oldSelf.prompts : !has(oldSelf.prompts)"
-                  fieldPath: .prompts
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.coldStart) ? has(oldSelf.coldStart) && self.coldStart == oldSelf.coldStart : !has(oldSelf.coldStart)"
-                  fieldPath: .coldStart
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.stageI) ? has(oldSelf.stageI) && self.stageI == oldSelf.stageI : !has(oldSelf.stageI)"
-                  fieldPath: .stageI
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.stageII) ? has(oldSelf.stageII) && self.stageII == oldSelf.stageII : !has(oldSelf.stageII)"
-                  fieldPath: .stageII
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.evaluation) ? has(oldSelf.evaluation) && self.evaluation == oldSelf.evaluation : !has(oldSelf.evaluation)"
-                  fieldPath: .evaluation
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it decides what the run learns: apply it under a new name"
-                - rule: "has(self.storage.claimName) ? has(oldSelf.storage.claimName) && self.storage.claimName == oldSelf.storage.claimName : !has(oldSelf.storage.claimName)"
-                  fieldPath: .storage.claimName
-                  reason: FieldValueForbidden
-                  message: "cannot change, because it holds the run's checkpoints: apply it under a new name"
               properties:
                 model:
                   type: object
@@ -1981,7 +1982,7 @@ spec:
                       description: Share of right answers in the latest step.
                       type: number
                     rewardHistory:
-                      description: The reward of up to 30 steps, spread over the phase.
+                      description: The mean reward of up to 30 equal spans of the phase.
                       type: array
                       items:
                         type: number
@@ -2057,10 +2058,25 @@ spec:
                         description: Share of right answers in the latest step.
                         type: number
                       rewardHistory:
-                        description: The reward of up to 30 steps, spread over the phase.
+                        description: The mean reward of up to 30 equal spans of the phase.
                         type: array
                         items:
                           type: number
+                      notices:
+                        description: The warnings that it ended with.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - reason
+                            - message
+                          properties:
+                            reason:
+                              type: string
+                              description: One CamelCase word.
+                            message:
+                              type: string
+                              description: What happened, and what to do.
                 attempt:
                   description: The current gang of pods.
                   type: object

@@ -26,7 +26,7 @@ spec:
 
 The name has at most ${MAX_NAME_LENGTH} characters. \`kubectl explain pso.spec\` shows these fields on a cluster, and \`pso validate FILE\` makes the API server's checks without one. It is stricter in one case: Kubernetes drops a phase or \`lora\` that is left empty (\`stageII:\`), and \`pso validate\` asks for \`{}\`.
 
-${Object.keys(recipe.shape).map(code).join(', ')} decide what the run learns, and cannot change once applied. [Operations](operations.md#changing-a-run) says when a change to another field takes effect.
+${Object.keys(recipe.shape).map(code).join(', ')} decide what the run learns, and cannot change once applied, unless the run has failed in Preparing. [Operations](operations.md#changing-a-run) says when a change to another field takes effect.
 `;
 
 export function resourcePage(): string {

@@ -38,6 +38,7 @@ export function launch(args) {
 
 /** @param {NodeJS.ProcessEnv} env */
 function installDependencies(env) {
+  process.stderr.write(`Installing the dependencies of ${root} (once)\n`);
   const { status } = spawnSync('npm', ['ci', '--ignore-scripts'], { cwd: root, env, stdio: ['ignore', 2, 2] });
   if (status !== 0) throw new Error('npm ci failed, see above.');
 }

@@ -37,24 +37,27 @@ export function schemaOf(type: z.ZodType): Schema {
   return structural(z.toJSONSchema(type, { target: 'openapi-3.0', io: 'input' }) as Schema);
 }
 
-function immutable(field: string, why: string): Record<'rule' | 'fieldPath' | 'reason' | 'message', string> {
+/** The run failed while preparing, so nothing has come of its recipe yet. */
+const UNPREPARED =
+  "has(oldSelf.status) && oldSelf.status.phase == 'Failed' && " +
+  'size(oldSelf.status.phases) == 1 && !has(oldSelf.status.phases[0].completionTime)';
+
+function unchanged(field: string, message: string, unless = 'false'): object {
+  const [now, before] = [`self.spec.${field}`, `oldSelf.spec.${field}`];
   return {
-    rule: `has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field})`,
-    fieldPath: `.${field}`,
+    rule: `(has(${now}) ? has(${before}) && ${now} == ${before} : !has(${before})) || ${unless}`,
+    fieldPath: `.spec.${field}`,
     reason: 'FieldValueForbidden',
-    message: `cannot change, because ${why}: apply it under a new name`,
+    message: `cannot change, because ${message}`,
   };
 }
 
-function specSchema(): Schema {
-  const schema = schemaOf(spec);
-  const rules = [
-    ...(schema['x-kubernetes-validations'] ?? []),
-    ...Object.keys(recipe.shape).map((field) => immutable(field, 'it decides what the run learns')),
-    immutable('storage.claimName', "it holds the run's checkpoints"),
-  ];
-  return { ...schema, description: 'What to train, and where.', 'x-kubernetes-validations': rules };
-}
+const LEARNS =
+  'it decides what the run learns: apply it under a new name. Only a run that failed in Preparing takes the edit';
+const TRANSITIONS = [
+  ...Object.keys(recipe.shape).map((field) => unchanged(field, LEARNS, UNPREPARED)),
+  unchanged('storage.claimName', "it holds the run's checkpoints: apply it under a new name"),
+];
 
 const COLUMNS = [
   { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
@@ -73,11 +76,12 @@ export function customResourceDefinition(): object {
     type: 'object',
     description: 'One post-training run of a vision-language model: cold start, Stage I, Stage II and evaluation.',
     required: ['spec'],
+    'x-kubernetes-validations': TRANSITIONS,
     properties: {
       apiVersion: { type: 'string' },
       kind: { type: 'string' },
       metadata: { type: 'object', properties: { name: { type: 'string', maxLength: MAX_NAME_LENGTH } } },
-      spec: specSchema(),
+      spec: { ...schemaOf(spec), description: 'What to train, and where.' },
       status: { ...schemaOf(status), description: 'How the run is going.' },
     },
   };

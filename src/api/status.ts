@@ -19,7 +19,7 @@ const condition = z.object({
 const figures = {
   reward: z.number().optional().describe('Mean reward of the latest step.'),
   accuracy: z.number().optional().describe('Share of right answers in the latest step.'),
-  rewardHistory: z.array(z.number()).optional().describe('The reward of up to 30 steps, spread over the phase.'),
+  rewardHistory: z.array(z.number()).optional().describe('The mean reward of up to 30 equal spans of the phase.'),
 };
 
 const progress = z.object({
@@ -41,6 +41,7 @@ const phaseRecord = z.object({
   attempts: z.int32().describe('Gangs made for it.'),
   failures: z.int32().describe('Crashes, which count against backoffLimit.'),
   ...figures,
+  notices: z.array(z.object(cause)).optional().describe('The warnings that it ended with.'),
 });
 
 const attempt = z.object({

@@ -11,7 +11,7 @@ export const GROUP = 'training.pso.dev';
 export const VERSION = 'v1alpha1';
 export const KIND = 'PSOTraining';
 
-/** What decides a run's result. It cannot change once applied, and an output folder belongs to one recipe. */
+/** What decides a run's result. It cannot change once it has been prepared, and an output folder belongs to one recipe. */
 export const recipe = z.object({
   model: model.describe('The model to start from.'),
   dataset: dataset.optional().describe('Training data for every phase that names none of its own.'),

@@ -29,6 +29,7 @@ function facts(report: DatasetReport): Record<string, string | undefined> {
     Source: `${report.source} (${counted(report.files, 'file')})`,
     Revision: report.revision,
     Split: report.split,
+    'Not read': report.otherSplits?.map((split) => `${split} (check it with --split ${split})`).join(', '),
     Layout: report.layout,
     Columns: uses.join(', '),
     'Not used': report.unusedColumns.join(', '),

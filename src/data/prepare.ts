@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { CLAIM_SCHEME } from '../api/claim-address.ts';
 import type { DatasetSpec } from '../api/dataset.ts';
 import { InputError } from '../system/errors.ts';
 import { Appender } from './pack.ts';
@@ -31,10 +32,15 @@ export async function prepareDataset(spec: DatasetSpec, options: PrepareOptions)
       },
     });
     const refused = refusal(report, spec);
-    if (refused) throw invalid(`${refused} \`pso data check\` lists them all.`);
+    if (refused) throw invalid(`${refused} ${howToList(report, spec, options)}`);
     await Promise.all([pack.flush(), problems.flush(), offsets.flush()]);
     return report;
   } catch (error) {
     throw error instanceof InputError ? new InputError(error.reason, `${options.field}: ${error.message}`) : error;
   }
+}
+
+function howToList({ split }: DatasetReport, { source }: DatasetSpec, { needs }: ScanOptions): string {
+  const flags = `${split ? ` --split ${split}` : ''}${needs === 'reasoning' ? ' --reasoning' : ''}`;
+  return `\`pso data check${flags}\` lists them all${source.startsWith(CLAIM_SCHEME) ? ', given your own copy' : ''}.`;
 }

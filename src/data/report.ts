@@ -15,6 +15,8 @@ export interface DatasetReport {
   /** The Hub commit. */
   revision?: string;
   split?: string;
+  /** The source's splits that were not read. */
+  otherSplits?: string[];
   files: number;
   /** Several are joined by commas, where files differ. */
   layout: string;

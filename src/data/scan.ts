@@ -68,6 +68,7 @@ export async function scanDataset(spec: DatasetSpec, options: ScanOptions): Prom
     source: spec.source,
     revision: source.files?.revision,
     split: source.split ?? spec.split,
+    otherSplits: source.otherSplits,
     files: source.sheets.length,
     layout: [...layouts].join(', '),
     columns: Object.fromEntries(used),

@@ -21,13 +21,14 @@ export interface Source {
   sheets: Sheet[];
   /** The split that the sheets are known to be. */
   split?: string;
+  otherSplits?: string[];
   files?: DatasetFiles;
 }
 
 export async function openSource(spec: DatasetSpec, places: Places, defaultSplit?: string): Promise<Source> {
   if (spec.source.startsWith('demo://')) return demoSource(spec.source, spec.split ?? defaultSplit ?? 'train');
   const files = await locateDataset(spec, places);
-  const { paths, split } = await selectFiles(files, spec, defaultSplit);
+  const { paths, ...splits } = await selectFiles(files, spec, defaultSplit);
   const recognises = (names: string[]): boolean => !!recognise(new Map(names.map((name) => [name, ''])), spec.columns);
   const sheets = paths.map((name) => ({
     name,
@@ -35,7 +36,7 @@ export async function openSource(spec: DatasetSpec, places: Places, defaultSplit
       yield* readRows(name, await files.fetch(name), recognises);
     },
   }));
-  return { sheets, split, files };
+  return { sheets, ...splits, files };
 }
 
 async function demoSource(name: string, split: string): Promise<Source> {

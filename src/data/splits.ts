@@ -32,6 +32,7 @@ export interface Selection {
   paths: string[];
   /** Absent if the files' names say nothing of splits. A `split` column may then. */
   split?: string;
+  otherSplits?: string[];
 }
 
 /** train, validation, test or testmini, if the word is a spelling of one. */
@@ -59,7 +60,8 @@ export async function selectFiles(files: DatasetFiles, spec: DatasetSpec, defaul
   const names = [...splits.keys()].filter(Boolean);
   const wanted = spec.split ?? unaskedSplit(splits, defaultSplit);
   const name = names.find((one) => one === wanted) ?? names.find((one) => sameSplit(one, wanted));
-  if (name) return { paths: oneFormat(splits.get(name)!), split: name };
+  if (name)
+    return { paths: oneFormat(splits.get(name)!), split: name, otherSplits: names.filter((one) => one !== name) };
   const all = [...splits.values()].flat();
   const named = all.filter((path) => spec.split && hasWord(path, spec.split));
   if (named.length > 0) return { paths: oneFormat(named), split: spec.split };

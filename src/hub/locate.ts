@@ -58,12 +58,19 @@ export function locatePath(source: string, places: Places): string {
     throw new InputError('InvalidSource', `${source} is not a Hub id (owner/name), a path or pvc://claim/path.`);
   }
   const path = scheme ? onClaim(source, places) : resolve(places.base, source.replace(/^~(?=\/)/, homedir()));
-  if (!existsSync(path)) throw new InputError('SourceNotFound', `${scheme ? source : path} does not exist.`);
-  return path;
+  if (existsSync(path)) return path;
+  if (scheme || !places.claims) throw new InputError('SourceNotFound', `${scheme ? source : path} does not exist.`);
+  const advice =
+    'If it is on your machine, copy it with `kubectl pso upload` and give the pvc:// address that this prints.';
+  throw new InputError('SourceNotFound', `${source} does not exist in the run's pods. ${advice}`);
 }
 
 function onClaim(source: string, { claims }: Places): string {
-  if (!claims) throw new InputError('InvalidSource', `${source} exists only in a cluster: give a path here.`);
+  if (!claims)
+    throw new InputError(
+      'InvalidSource',
+      `${source} exists only in a cluster: give the path of a copy on this machine.`,
+    );
   const address = parseClaimAddress(source);
   if (!address) throw new InputError('InvalidSource', notAClaimAddress(source));
   return join(claims, address.claim, address.path);

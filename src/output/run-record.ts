@@ -20,13 +20,13 @@ export async function readRunRecord(layout: Layout): Promise<RunRecord | undefin
 }
 
 /** What an earlier run of `recipe` left on this output, if one has. An output that holds another recipe is refused. */
-export async function readOwnRecord(layout: Layout, recipe: Recipe): Promise<RunRecord | undefined> {
+export async function readOwnRecord(layout: Layout, recipe: Recipe, inCluster = false): Promise<RunRecord | undefined> {
   const record = await readRunRecord(layout);
   const changed = record && firstDifference(record.recipe, recipe, 'spec');
   if (!changed) return record;
   throw new InputError(
     'OutputInUse',
-    `${layout.root} holds a run with a different ${changed}. Restore that field to resume, or use another metadata.name (or --output).`,
+    `${inCluster ? "The run's claim" : layout.root} holds a run with a different ${changed}. Restore that field to resume it, or start afresh under another metadata.name${inCluster ? '' : ' or --output'}.`,
   );
 }
 

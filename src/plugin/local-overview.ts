@@ -5,6 +5,7 @@ import type { Layout } from '../output/layout.ts';
 import { rewardHistory } from '../output/reward-history.ts';
 import { phasesOf, stagesOf, stageSpec } from '../plan/phases.ts';
 import { readRun, type Run } from '../report/run.ts';
+import { warningsOf } from '../report/warnings.ts';
 import { sum } from '../system/mean.ts';
 import type { Overview, PhaseOverview } from './overview.ts';
 
@@ -25,7 +26,7 @@ export async function localOverview(layout: Layout): Promise<Overview> {
     })),
     pods: [],
     obstacle: run.message ? { reason: run.phase, message: run.message } : undefined,
-    notices: run.record?.notices ?? [],
+    notices: warningsOf(run),
   };
 }
 

@@ -31,7 +31,11 @@ async function currentPods(
   const { phase, number: attempt } = status.attempt ?? {};
   const pods = phase ? (await podsOf(kubectl, { name: metadata.name, role, phase, attempt })).filter(hasStarted) : [];
   if (pods.length > 0) return pods;
-  const why = status.obstacle?.message ?? (hasEnded(status.phase) ? 'Pods are freed as their phase ends.' : '');
+  const why =
+    status.obstacle?.message ??
+    (hasEnded(status.phase)
+      ? 'Pods are freed as their phase ends. `kubectl pso report` has the figures of every step.'
+      : '');
   const other = status.lastFailure ? 'Add --failed for the attempt that failed.' : '';
   const message = [`${metadata.name} is ${status.phase} and no ${role} pod is running.`, why, other];
   throw new InputError('NoLogs', message.filter(Boolean).join(' '));

@@ -1,6 +1,12 @@
+import { resolve } from 'node:path';
+import { letterOf } from '../data/choices.ts';
+import { FILES } from '../data/prepared.ts';
+import { problem as problemRecord, type Problem } from '../data/problem.ts';
 import { readMemory } from '../memory/stored.ts';
+import { readJournal } from '../output/journal.ts';
 import type { Layout } from '../output/layout.ts';
 import type { MistakeRecord } from '../output/records.ts';
+import { readRunRecord } from '../output/run-record.ts';
 import { InputError } from '../system/errors.ts';
 import { printable } from '../system/terminal.ts';
 
@@ -29,13 +35,31 @@ export async function showMemory(layout: Layout, problem: string | undefined, op
     const some = seen.values().take(5).toArray().join(', ');
     throw new InputError('NoMemory', `no mistake is remembered for problem ${problem}. Some that have one: ${some}.`);
   }
-  process.stdout.write(printable([...memory].map(describe).join('\n')));
+  const problems = await findProblems(layout, new Set(memory.keys()));
+  process.stdout.write(
+    printable([...memory].map(([id, mistakes]) => describe(id, mistakes, problems.get(id))).join('\n')),
+  );
   if (problem === undefined) process.stderr.write(`\n${memory.size} of ${seen.size} problems with mistakes shown.\n`);
 }
 
-function describe([problem, mistakes]: [string, MistakeRecord[]]): string {
+/** Those that are in Stage II's prepared data, which a partial download lacks. */
+async function findProblems(layout: Layout, ids: Set<string>): Promise<Map<string, Problem>> {
+  const found = new Map<string, Problem>();
+  const folder = (await readRunRecord(layout))?.training.StageII;
+  if (!folder) return found;
+  for await (const one of readJournal(resolve(layout.root, folder, FILES.problems), problemRecord)) {
+    if (ids.has(one.id) && found.set(one.id, one).size === ids.size) break;
+  }
+  return found;
+}
+
+function describe(id: string, mistakes: MistakeRecord[], problem?: Problem): string {
+  const options = problem?.choices?.map((text, at) => `${letterOf(at)}. ${text}`) ?? [];
+  const asked = problem
+    ? [problem.question, ...options, `Answer: ${problem.answer}`].join('\n').replace(/^/gm, '  ')
+    : '';
   const entries = mistakes.map(
     ({ step, reward, text }) => `  Step ${step}, reward ${reward.toFixed(2)}\n${text.replace(/^/gm, '    ')}\n`,
   );
-  return `Problem ${problem}\n${entries.join('')}`;
+  return `Problem ${id}\n${asked && `${asked}\n`}${entries.join('')}`;
 }

@@ -15,6 +15,7 @@ export interface PhaseOverview {
   reward?: number;
   accuracy?: number;
   rewardHistory?: number[];
+  attempts?: number;
 }
 
 export interface Overview {
@@ -28,7 +29,7 @@ export interface Overview {
   obstacle?: Cause;
   lastFailure?: Cause;
   notices: Cause[];
-  /** The command that a user most likely wants next. */
+  /** The commands that a user most likely wants next, a line each. */
   next?: string;
 }
 
@@ -47,11 +48,14 @@ export function render(overview: Overview): string {
   const sections = [
     `${name} in ${place}: ${phase}${activity ? ` (${activity})` : ''}`,
     obstacle && cause(phase === 'Failed' ? 'Cause' : 'Obstacle', obstacle),
-    columns(['PHASE', 'STATE', 'STEP', 'TIME', 'LEFT', 'ACCURACY', 'REWARD'], overview.phases.map(phaseRow)),
+    columns(
+      ['PHASE', 'STATE', 'RESTARTS', 'STEP', 'TIME', 'LEFT', 'ACCURACY', 'REWARD'],
+      overview.phases.map(phaseRow),
+    ),
     podTable(overview.pods),
     lastFailure && cause('Last failure', lastFailure),
     overview.notices.map((notice) => cause('Warning', notice)).join('\n'),
-    next && `Next: ${next}`,
+    next && `Next: ${next.replaceAll('\n', '\n      ')}`,
   ];
   return printable(sections.filter(Boolean).join('\n\n'));
 }
@@ -70,10 +74,11 @@ function phaseRow(phase: PhaseOverview): string[] {
   return [
     phase.name,
     phase.state,
+    shown(phase.attempts, (attempts) => (attempts > 1 ? `${attempts - 1}` : '')),
     shown(phase.step, (step) => (phase.totalSteps ? `${step}/${phase.totalSteps}` : `${step}`)),
     shown(phase.seconds, duration),
     shown(phase.secondsLeft, duration),
-    shown(phase.accuracy, percent),
+    shown(phase.accuracy, (share) => `${percent(share)}${phase.name === 'Evaluating' ? ' greedy' : ''}`),
     shown(phase.reward, (reward) => `${reward.toFixed(2)} ${sparkline(phase.rewardHistory ?? [])}`),
   ];
 }

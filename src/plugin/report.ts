@@ -1,9 +1,10 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, posix } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { report, savePage } from '../report/write.ts';
 import { printable } from '../system/terminal.ts';
-import { Kubectl } from './kubectl.ts';
+import { explain, Kubectl } from './kubectl.ts';
 import { isPath, localOutput } from './target.ts';
 import { copyOut } from './transfer.ts';
 import { visitOutput, type Target } from './visit-output.ts';
@@ -40,9 +41,10 @@ function fetchReport(
 ): ReturnType<typeof report> {
   return visitOutput(kubectl, target, async (visitor) => {
     const page = posix.join('/tmp', basename(file));
-    const table = await visitor.sh('pso report --output "$2" "$1"', visitor.path, page);
+    const making = visitor.stream(['pso', 'report', '--output', page, visitor.path]);
+    const [table, { stderr }] = await Promise.all([text(making.stdout!), making.catch(explain)]);
     await savePage(file, await visitor.sh('cat "$1"', page));
-    return { file, table: table && `${printable(table)}\n` };
+    return { file, table: printable(table), warnings: String(stderr).replace(/^Wrote .*/m, '') };
   });
 }
 

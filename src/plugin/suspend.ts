@@ -1,11 +1,13 @@
 import { InputError } from '../system/errors.ts';
 import type { Kubectl } from './kubectl.ts';
 import { poll } from './poll.ts';
-import { getTraining, hasEnded, TRAININGS } from './trainings.ts';
+import { getTraining, hasEnded, TRAININGS, type Training } from './trainings.ts';
 
 const REFRESH_MS = 1000;
 
 export async function suspend(kubectl: Kubectl, name: string, { wait }: { wait: boolean }): Promise<string> {
+  if ((await unfinished(kubectl, name)).status.phase === 'Failed')
+    throw new InputError('RunEnded', `${name} has failed, and holds no pod that runs. \`resume\` tries it again.`);
   await setSuspended(kubectl, name, true);
   if (!wait) return `${name} will save and then free its pods`;
   process.stderr.write(`Waiting for ${name} to save and free its pods. It goes on if you press Ctrl-C.\n`);
@@ -18,19 +20,19 @@ export async function suspend(kubectl: Kubectl, name: string, { wait }: { wait: 
 }
 
 export async function resume(kubectl: Kubectl, name: string): Promise<string> {
-  return (await setSuspended(kubectl, name, false)) ? `${name} resumed` : `${name} was not suspended`;
+  const { spec, status } = await unfinished(kubectl, name);
+  // The operator tries a failed run again on any edit, and a patch that changes nothing is none.
+  if (status.phase === 'Failed') await setSuspended(kubectl, name, true);
+  await setSuspended(kubectl, name, false);
+  return spec.suspend || status.phase === 'Failed' ? `${name} resumed` : `${name} was not suspended`;
 }
 
-/** @returns Whether that changed anything. */
-async function setSuspended(kubectl: Kubectl, name: string, suspend: boolean): Promise<boolean> {
-  const { spec, status } = await getTraining(kubectl, name);
-  if (status.phase === 'Succeeded') throw new InputError('RunEnded', `${name} has already succeeded.`);
-  if (status.phase === 'Failed') {
-    throw new InputError(
-      'RunEnded',
-      `${name} has failed. Any edit of its spec, such as a higher backoffLimit, resumes it from its last checkpoint.`,
-    );
-  }
+async function unfinished(kubectl: Kubectl, name: string): Promise<Training> {
+  const training = await getTraining(kubectl, name);
+  if (training.status.phase === 'Succeeded') throw new InputError('RunEnded', `${name} has already succeeded.`);
+  return training;
+}
+
+async function setSuspended(kubectl: Kubectl, name: string, suspend: boolean): Promise<void> {
   await kubectl.text(['patch', TRAININGS, name, '--type=merge', `--patch=${JSON.stringify({ spec: { suspend } })}`]);
-  return spec.suspend !== suspend;
 }

@@ -1,5 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import prettyBytes from 'pretty-bytes';
 import { InputError, messageOf } from '../system/errors.ts';
 import { sum } from '../system/mean.ts';
 import type { Kubectl } from './kubectl.ts';
@@ -51,6 +52,7 @@ export async function upload(
     await copyIn(visitor, { from: dirname(local), names: [basename(local)], to: `${visitor.draft}/new`, bytes });
     await visitor.sh(COMMIT, visitor.draft, basename(local), visitor.path, String(options.force));
   });
+  process.stderr.write(`Copied ${prettyBytes(bytes)}\n`);
   return addressOf(location);
 }
 

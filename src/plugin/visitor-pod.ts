@@ -19,7 +19,7 @@ export function draftFolder(pod: string): string {
  * @param holder The only node that can mount the claim now.
  */
 export function visitorPod(name: string, location: Location, writable: boolean, holder?: string): V1Pod {
-  const wait = `trap 'rm -rf "$0"; exit' TERM; sleep ${LIFETIME_SECONDS} & wait`;
+  const wait = `trap 'rm -rf "$0"; exit 0' TERM; sleep ${LIFETIME_SECONDS} & wait`;
   return {
     apiVersion: 'v1',
     kind: 'Pod',

@@ -8,16 +8,10 @@ import { page } from './page.ts';
 import { progressSections } from './progress.ts';
 import { resultSections } from './results.ts';
 import type { Run } from './run.ts';
-import { learningWarnings } from './warnings.ts';
+import { warningsOf } from './warnings.ts';
 
-/** Why the run failed, what Preparing found, and the symptoms that each stage ended with. */
-function noticesOf({ phase, message, record, steps }: Run): Notice[] {
-  const stages = [...Map.groupBy(steps, (step) => step.phase).values()];
-  return [
-    ...(message ? [{ reason: phase, message }] : []),
-    ...(record?.notices ?? []),
-    ...stages.flatMap(learningWarnings),
-  ];
+function noticesOf(run: Run): Notice[] {
+  return [...(run.message ? [{ reason: run.phase, message: run.message }] : []), ...warningsOf(run)];
 }
 
 export async function runPage(run: Run): Promise<string> {

@@ -106,7 +106,8 @@ export function forTerminal({ head, names, rows }: Table): string {
 export function accuracyTable({ evaluations }: Summary): string {
   return [...Map.groupBy(evaluations, ({ dataset }) => dataset)]
     .map(([dataset, results]) => {
-      const title = `${printable(dataset)}: ${results[0]?.questions} questions. ${LEGEND}`;
+      const gap = results.some((row) => row.gap !== undefined) ? ' Gap is the last pass@k less pass@1.' : '';
+      const title = `${printable(dataset)}: ${results[0]?.questions} questions. ${LEGEND}${gap}`;
       return `${title}\n${forTerminal(modelsTable(results))}\n`;
     })
     .join('\n');

@@ -2,6 +2,7 @@ import type { StepRecord } from '../output/records.ts';
 import type { Notice } from '../plan/protocol.ts';
 import { mean } from '../system/mean.ts';
 import { percent } from './format.ts';
+import type { Run } from './run.ts';
 
 /** A symptom is judged on this many of the latest steps, so that one odd batch raises no alarm. */
 export const WARNING_STEPS = 5;
@@ -16,7 +17,7 @@ const SYMPTOMS: Record<string, Symptom> = {
     const remedy =
       recent((step) => step.identicalShare) >= 0.5
         ? `Most groups repeat one path: raise ${field}.temperature.`
-        : 'Check the references with `pso data show`, or start from a cold start or easier problems.';
+        : 'Check the references with `pso data show`, or in a new run add a spec.coldStart on worked reasoning, or take easier problems.';
     return (
       tied >= 0.95 &&
       accuracy < 0.9 &&
@@ -26,7 +27,7 @@ const SYMPTOMS: Record<string, Symptom> = {
   NoPairs: (recent) =>
     recent((step) => step.pairs) === 0 &&
     recent((step) => step.rewards?.format) < 0.5 &&
-    'no group makes a pair, as only a well-formed reply can be chosen. Teach the format first, in a cold start or Stage I.',
+    'no group makes a pair, as only a well-formed reply can be chosen. Teach the format first, in Stage I or in a cold start on worked reasoning: answerOnly does not teach it.',
   RepliesTruncated: (recent, field) => {
     const truncated = recent((step) => step.truncatedShare);
     return truncated > 0.5 && `${percent(truncated)} of replies are cut off. Raise ${field}.maxNewTokens.`;
@@ -50,6 +51,14 @@ const SYMPTOMS: Record<string, Symptom> = {
     );
   },
 };
+
+export const SYMPTOM_REASONS = Object.keys(SYMPTOMS);
+
+/** What Preparing found, and the symptoms that each stage ended with. */
+export function warningsOf({ record, steps }: Run): Notice[] {
+  const stages = [...Map.groupBy(steps, (step) => step.phase).values()];
+  return [...(record?.notices ?? []), ...stages.flatMap(learningWarnings)];
+}
 
 /** Why the phase of the last record is learning nothing, if it is not. */
 export function learningWarnings(records: StepRecord[]): Notice[] {

@@ -8,14 +8,18 @@ import { comparisonPage } from './comparison-page.ts';
 import { runPage } from './run-page.ts';
 import { readRun } from './run.ts';
 import { accuracyTable, comparisonLegend, comparisonTable, forTerminal } from './table.ts';
+import { warningsOf } from './warnings.ts';
 
 /** Writes report.html from whatever the output folder holds so far. */
 export async function writeReport(layout: Layout, phase: Summary['phase']): Promise<void> {
   await writeWhole(layout.path('report.html'), await runPage({ ...(await readRun(layout)), phase }));
 }
 
-/** `pso report`: one run's page, or a comparison of several. Returns the page's path, and its table for the terminal. */
-export async function report(folders: string[], output?: string): Promise<{ file: string; table: string }> {
+/** `pso report`: one run's page, or a comparison of several. Returns the page's path, and its table and warnings for the terminal. */
+export async function report(
+  folders: string[],
+  output?: string,
+): Promise<{ file: string; table: string; warnings: string }> {
   const runs = await Promise.all(folders.map((folder) => readRun(outputFolder(folder))));
   const only = runs.length === 1 ? runs[0] : undefined;
   const file = output ?? only?.layout.path('report.html') ?? 'comparison.html';
@@ -29,6 +33,7 @@ export async function report(folders: string[], output?: string): Promise<{ file
   await savePage(file, content);
   return {
     file,
+    warnings: (only ? warningsOf(only) : []).map(({ reason, message }) => `Warning (${reason}): ${message}\n`).join(''),
     table: only
       ? accuracyTable(only)
       : `${printable(comparisonLegend(runs))}\n${forTerminal(comparisonTable(labelled))}\n`,

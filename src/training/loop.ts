@@ -3,7 +3,7 @@ import type { Problem } from '../data/problem.ts';
 import type { StepRecord } from '../output/records.ts';
 import { stageSpec } from '../plan/phases.ts';
 import { openTensorBoard } from '../report/tensorboard.ts';
-import { learningWarnings, WARNING_STEPS } from '../report/warnings.ts';
+import { learningWarnings, SYMPTOM_REASONS, WARNING_STEPS } from '../report/warnings.ts';
 import { until } from '../system/abort.ts';
 import { log } from '../system/log.ts';
 import type { Algorithm } from './algorithm.ts';
@@ -80,6 +80,8 @@ async function afterStep(
 ): Promise<void> {
   log.info({ step, of: schedule.steps, loss, reward, accuracy }, 'step');
   run.tracker.stepped(ledger.history);
+  // The status keeps a stage's last warnings, which should not be those that it grew out of.
+  if (step === schedule.steps) run.tracker.retract(SYMPTOM_REASONS);
   run.tracker.notify(learningWarnings(ledger.history.slice(-WARNING_STEPS)));
   if (!ledger.saveIsDue) return;
   run.tracker.set({ activity: 'Saving a checkpoint' });

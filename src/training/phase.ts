@@ -16,7 +16,7 @@ import { updateSummary } from './summary.ts';
 /** One attempt at the assigned phase. What is already done on the volume is not done again. */
 export async function runPhase(given: Omit<Attempt, 'staging'>): Promise<RunRecord> {
   const { layout, spec, job } = given;
-  const earlier = await readOwnRecord(layout, spec);
+  const earlier = await readOwnRecord(layout, spec, Boolean(job.folders.claims));
   if (!earlier) assertUnused(given);
   if (earlier && (await readSummary(layout)).phase === 'Succeeded') return earlier;
 

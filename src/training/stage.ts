@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { chmod, glob, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Stage } from '../api/phase.ts';
 import type { GrpoSpec, StageIISpec } from '../api/stages.ts';
@@ -144,8 +145,18 @@ function* firstEpoch(course: Course): Iterable<Problem[]> {
 async function exportModel({ crew, layout, staging, spec }: Run, stage: Stage): Promise<void> {
   const folder = await staging.folder();
   await crew.learner('export', { folder });
+  await openWeightsToReaders(folder);
   for (const name of spec.model.lora ? (['adapter', 'model'] as const) : (['model'] as const)) {
     await staging.discard(layout.stage(stage, name));
     await staging.commit(join(folder, name), layout.stage(stage, name));
+  }
+}
+
+/** safetensors writes files that only their owner can read, unlike the rest of a model. */
+async function openWeightsToReaders(folder: string): Promise<void> {
+  const { mode } = await stat(join(folder, 'model', 'config.json'));
+  for await (const file of glob('*/*.safetensors', { cwd: folder })) {
+    // A bucket that is mounted as a volume has no modes to change.
+    await chmod(join(folder, file), mode).catch(() => undefined);
   }
 }

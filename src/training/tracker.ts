@@ -35,6 +35,10 @@ export class Tracker {
     }
   }
 
+  retract(reasons: string[]): void {
+    for (const reason of reasons) this.#notices.delete(reason);
+  }
+
   get progress(): Progress {
     return { ...this.#now, rewardHistory: rewardHistory(this.#history), notices: [...this.#notices.values()] };
   }

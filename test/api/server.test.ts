@@ -144,6 +144,20 @@ test('no field of the recipe can be changed, added or removed, and the workload 
   expect((await patch({ suspend: true, learner: { gpus: 8, resources: { limits: { cpu: 0.5 } } } })).status).toBe(200);
 });
 
+test('a recipe can be mended after Preparing has failed, and not after it has succeeded', async () => {
+  await server.must('POST', RUNS, resource('mended', BASE));
+  const startTime = '2027-01-01T00:00:00Z';
+  let seed = 0;
+  const editWhen = async (phase, record) => {
+    const phases = [{ name: 'Preparing', startTime, attempts: 1, failures: 0, ...record }];
+    await server.must('PATCH', `${RUNS}/mended/status`, { status: { phase, conditions: [], phases } });
+    return (await server.request('PATCH', `${RUNS}/mended`, { spec: { seed: ++seed } })).status;
+  };
+  expect(await editWhen('Preparing')).toBe(422);
+  expect(await editWhen('Failed')).toBe(200);
+  expect(await editWhen('Failed', { completionTime: startTime })).toBe(422);
+});
+
 test('`kubectl apply` names a mistyped field, and `kubectl explain` describes a real one', async () => {
   const mistyped = JSON.stringify(resource('typo', { ...BASE, stageI: { step: 1 } }));
   await expect(server.run('kubectl', ['apply', '-f', '-'], mistyped)).rejects.toThrow(

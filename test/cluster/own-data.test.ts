@@ -39,7 +39,12 @@ describe.concurrent('training', () => {
     await plugin('init', 'shop', '--model', 'demo://tiny-vl', '--dataset', 'pvc://data/shop');
     const { spec } = parse(readFileSync(join(folder, 'shop.yaml'), 'utf8'));
     const short = { steps: 2, maxNewTokens: 8 };
-    const run = await new ClusterRun('shop').apply({ ...spec, stageI: short, stageII: undefined });
+    const run = await new ClusterRun('shop').apply({
+      ...spec,
+      coldStart: undefined,
+      stageI: short,
+      stageII: undefined,
+    });
     await run.until(({ phase }) => phase === 'Succeeded');
     await run.locate();
     expect(run.lines('metrics.jsonl').map(({ problems }) => problems.length)).toEqual([4, 4]);
@@ -64,6 +69,27 @@ describe.concurrent('training', () => {
       });
     },
   );
+});
+
+test('a failed run goes on once its spec, and then its data, is mended as the status says', async () => {
+  const spec = (source) => ({
+    ...DEMO,
+    dataset: { source },
+    stageI: { steps: 1, maxNewTokens: 8 },
+    evaluation: { datasets: [{ source, split: 'train' }], samples: 1, maxNewTokens: 8 },
+  });
+  const run = await new ClusterRun('mended').apply(spec('./my shop'));
+  const failure = (text) => eventually(text, async () => (await run.status())?.obstacle?.message.includes(text));
+  await failure('copy it with `kubectl pso upload`');
+  await run.apply(spec('pvc://data/later'));
+  await failure('pvc://data/later does not exist');
+  expect((await plugin('status', 'mended')).stdout).toMatch(/kubectl apply -f FILE.*\n +kubectl pso resume mended/);
+
+  await plugin('upload', 'my shop', 'pvc://data/later');
+  expect((await plugin('resume', 'mended')).stdout).toBe('mended resumed');
+  await eventually('success', async () => (await run.status()).phase === 'Succeeded');
+  expect((await plugin('status', 'mended')).stdout).toMatch(/^Preparing +Done +2 .*^Warning \(EvaluationOverlap\)/ms);
+  expect((await plugin('report', 'mended')).stderr).toMatch(/^Warning \(EvaluationOverlap\).*\nWrote mended-report/);
 });
 
 describe.concurrent('copying', () => {

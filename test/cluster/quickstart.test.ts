@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -84,6 +84,7 @@ describe('while it runs', () => {
 
   test('`status --watch` shows each change, and ends with the run', () => {
     expect(seen.watch.exitCode).toBe(0);
+    expect(seen.watch.stdout.split('default: Succeeded').at(-1)).not.toContain('Warning');
     expect(seen.watch.stdout).toMatch(
       /default: ColdStart.*default: StageII.*default: Succeeded.*Next: kubectl pso download/s,
     );
@@ -107,6 +108,10 @@ describe.concurrent('after its pods are gone', () => {
     expect(await plugin('download', run.name)).toMatchObject({ exitCode: 0, stdout: 'quickstart-model' });
     const files = (path) => readdirSync(path).map((name) => [name, readFileSync(join(path, name)).toString('base64')]);
     expect(files(join(folder, 'quickstart-model'))).toEqual(files(join(run.output, 'model')));
+    const modes = readdirSync(join(folder, 'quickstart-model')).map(
+      (name) => statSync(join(folder, 'quickstart-model', name)).mode,
+    );
+    expect(new Set(modes).size).toBe(1);
     expect((await tryPlugin('download', run.name)).stderr).toContain('quickstart-model exists');
   });
 
@@ -130,6 +135,7 @@ describe.concurrent('after its pods are gone', () => {
     const { problem, text } = run.lines('stage-ii/memory.jsonl').at(-1);
     const { stdout } = await plugin('memory', run.name, problem, '-o', 'json');
     expect(JSON.parse(stdout).at(-1)).toMatchObject({ problem, text });
+    expect((await plugin('memory', run.name, problem)).stdout).toMatch(/^ {2}How many .*\n {2}Answer: \d$/m);
   });
 
   test('`logs` and `suspend` say that the run has ended', async () => {

@@ -17,6 +17,7 @@ describe('a folder', () => {
 
   test("gives a split's shards in order, each once", async () => {
     expect(await ids(files, { source: '.' })).toEqual(['t2', 't10']);
+    expect((await read(files, { source: '.' })).report.otherSplits.sort()).toEqual(['test_open', 'validation']);
     expect(await ids(files, { source: '.', split: 'validation' })).toEqual(['v']);
     expect(await ids(files, { source: '.', split: 'test_open' })).toEqual(['o']);
   });

@@ -100,6 +100,14 @@ describe('what ends an attempt, and whether it spends backoffLimit', () => {
     expect(scene.step().status.phase).toBe('Succeeded');
   });
 
+  test('the warnings that a phase ends with stay in its record', () => {
+    const notices = [{ reason: 'NoPairs', message: 'No group makes a pair.' }];
+    const progress = { activity: 'Training', step: 0, totalSteps: 9, rewardHistory: [], notices };
+    const done = outcome({ result: 'Succeeded', reason: 'PhaseDone', message: '', progress });
+    const { status } = new Scene().running('StageII').change('coordinator', done).step();
+    expect([status.phase, status.phases.at(-1).notices, status.notices]).toEqual(['Succeeded', notices, undefined]);
+  });
+
   test('a phase that succeeded stays so, though its pods were preempted just after', () => {
     const done = outcome({ result: 'Succeeded', reason: 'PhaseDone', message: '' });
     const scene = new Scene().running('StageII').change('coordinator', { ...done, ...PREEMPTED });

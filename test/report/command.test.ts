@@ -24,7 +24,7 @@ test("one run's page goes into its folder, and its table to standard output", as
   expect(stdout).toMatch(
     /geometry: 100 questions.*Greedy.*pass@1.*pass@8.*Majority.*Gap.*Input +│ 40\.0 \(30\.9–49\.8\)/s,
   );
-  expect(stderr).toBe('Wrote a/run/report.html');
+  expect(stderr).toBe('Warning (RowsSkipped): geometry\nWrote a/run/report.html');
   expect(existsSync(join(folder, 'a/run/report.html'))).toBe(true);
 });
 

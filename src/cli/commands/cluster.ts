@@ -61,7 +61,7 @@ function addSuspend(program: Command): void {
 function addResume(program: Command): void {
   const { command, kubectl } = define(program, 'resume', ['geometry']);
   command
-    .description('Go on with a suspended run.')
+    .description('Go on with a suspended run, or try a failed one again from its last checkpoint.')
     .argument('<name>', 'a PSOTraining')
     .action(async (name: string) => {
       const { resume } = await import('../../plugin/suspend.ts');

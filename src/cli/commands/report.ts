@@ -23,8 +23,8 @@ export function addReportCommands(program: Command): void {
     .addHelpText('after', EXAMPLES)
     .action(async (runs: string[], options: ReportOptions) => {
       const { reportAnywhere } = await import('../../plugin/report.ts');
-      const { file, table } = await reportAnywhere(runs, flags, options);
+      const { file, table, warnings } = await reportAnywhere(runs, flags, options);
       process.stdout.write(table);
-      process.stderr.write(`Wrote ${printable(file)}\n`);
+      process.stderr.write(printable(`${warnings}Wrote ${file}\n`));
     });
 }

@@ -18,7 +18,7 @@ export function countCrash(run: Draft, attempt: Attempt, pod: PodView, cause: Ca
   const failures = ++run.record(attempt.phase).failures;
   recordFailure(run, attempt, pod, cause);
   if (failures > run.spec.backoffLimit) {
-    const limit = `${attempt.phase} has used up its backoffLimit of ${run.spec.backoffLimit}; edit the spec to resume.`;
+    const limit = `${attempt.phase} has used up its backoffLimit of ${run.spec.backoffLimit}; edit the spec or run \`kubectl pso resume\`.`;
     run.fail({ reason: cause.reason, message: `${limit} ${cause.message}` });
   } else run.emit('Warning', cause);
   return run.time(Math.min(FIRST_SECONDS * 2 ** (failures - 1), LONGEST_SECONDS));

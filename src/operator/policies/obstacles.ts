@@ -60,9 +60,21 @@ function slowStart(run: Draft, pod: PodView): Cause | undefined {
     return unboundClaim(run, pod);
   const advice =
     pod.role === 'placement'
-      ? `It asks for all that the largest phase needs, since a ReadWriteOnce volume keeps the run on one node. Add such a node, ask for less, or use ReadWriteMany storage: a claim keeps its mode, so change spec.storage and then delete the claim ${run.status.claimName}, with whatever it holds.`
+      ? placementAdvice(run)
       : `Add nodes, or change the replicas, gpus, resources or podTemplate of spec.${pod.role}.`;
-  return { reason: 'Unschedulable', message: `Pod ${pod.name} fits no node: ${sentence(pod.unschedulable)} ${advice}` };
+  // The scheduler goes on to say what else it tried in vain.
+  const why = sentence(pod.unschedulable.replace(/ (no new claims to deallocate|preemption:).*/s, ''));
+  return { reason: 'Unschedulable', message: `Pod ${pod.name} fits no node: ${why} ${advice}` };
+}
+
+function placementAdvice({ spec, status }: Draft): string {
+  const lower =
+    'It asks for all that the largest phase needs. Add such a node, or lower spec.learner.gpus (0 is the CPU)';
+  if (spec.rollout.replicas === 0 && spec.learner.replicas === 1) return `${lower} or its resources.`;
+  return (
+    `${lower} or any role's replicas, gpus or resources. A ReadWriteOnce volume keeps the run on one node: to span several, ` +
+    `ask for ReadWriteMany in spec.storage and then delete the claim ${status.claimName}, with whatever it holds.`
+  );
 }
 
 function mountTrouble(run: Draft, pod: PodView): Cause | undefined {

@@ -76,11 +76,12 @@ function outcomeOf(coordinator: PodView | undefined): Outcome | undefined {
 
 function succeed(run: Draft, { phase }: Attempt, outcome: Outcome): void {
   const { status } = run;
-  run.record(phase).completionTime = run.time();
+  Object.assign(run.record(phase), { completionTime: run.time(), notices: status.notices });
   run.endAttempt();
   run.emit('Normal', { reason: 'PhaseSucceeded', message: `${phase} succeeded.` });
   status.memoryBytes = outcome.memoryBytes ?? status.memoryBytes;
-  if (run.phase) status.progress = status.notices = undefined;
+  status.notices = undefined;
+  if (run.phase) status.progress = undefined;
   else Object.assign(status, { phase: 'Succeeded', completionTime: run.time() });
 }
 
