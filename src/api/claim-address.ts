@@ -10,4 +10,4 @@ export function parseClaimAddress(address: string): { claim: string; path: strin
 }
 
 export const notAClaimAddress = (address: string): string =>
-  `${address} must be of the form pvc://claim/path, and must not contain "..".`;
+  `${address} is not of the form pvc://claim/path, where the path must not contain "..".`;
