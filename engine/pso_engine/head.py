@@ -8,7 +8,9 @@ from torch import Tensor
 from .matmul import linear
 
 #: Float32 logits exist for only this many (row, token) pairs at a time.
-_GPU_CHUNK, _CPU_CHUNK = 2**27, 2**21
+_GPU_CHUNK = 2**27
+#: With fewer rows, a CPU would spend its time reading the embedding.
+_CPU_ROWS = 128
 
 
 def log_distribution(hidden: Tensor, embedding: Tensor, temperature: Tensor | float, banned: Tensor | None) -> Tensor:
@@ -45,7 +47,7 @@ class _TokenLogprobs(torch.autograd.Function):
         learning: bool,
     ) -> Tensor:
         excess = hidden.new_empty(len(hidden) if learning else 0, len(embedding))
-        size = max(1, (_GPU_CHUNK if hidden.is_cuda else _CPU_CHUNK) // len(embedding))
+        size = max(1, _GPU_CHUNK // len(embedding)) if hidden.is_cuda else _CPU_ROWS
         picked = []
         for start in range(0, len(hidden), size):
             rows = slice(start, start + size)

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from .attention import Attend
 from .gating import gate_and_project
@@ -58,7 +59,12 @@ class Rotation:
 
 
 def normalize(hidden: Tensor, norm: Any) -> Tensor:
-    return functional.rms_norm(hidden, norm.weight.shape, norm.weight, norm.variance_epsilon)
+    arguments = (hidden, norm.weight.shape, norm.weight, norm.variance_epsilon)
+    if hidden.is_cuda or len(hidden) <= _CPU_ROWS or not torch.is_grad_enabled():
+        return functional.rms_norm(*arguments)
+    # The CPU has no fused kernel, and would keep a scaled copy that is quick to make again.
+    normalized: Tensor = checkpoint(functional.rms_norm, *arguments, use_reentrant=False)
+    return normalized
 
 
 class Block(nn.Module):

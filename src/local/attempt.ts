@@ -16,6 +16,9 @@ const SYNC_MS = 200;
 /** How long the coordinator gets to say why, once the learner or Redis has died. */
 const LAST_WORD_MS = 3000;
 
+/** Here the coordinator shares the engines' memory. Preparing goes without, as it would read datasets a fifth slower. */
+const SMALL_HEAP = { NODE_OPTIONS: `--max-semi-space-size=2 ${process.env.NODE_OPTIONS ?? ''}` };
+
 export interface Watcher {
   stop: AbortSignal;
   progress(progress: Progress): void;
@@ -28,7 +31,8 @@ export async function attempt(gang: LocalGang, members: Member[], job: Assignmen
   const [head, ...workers] = members as [Member, ...Member[]];
   const file = join(tmpdir(), `pso-outcome-${randomUUID()}`);
   await gang.become(workers);
-  const coordinator = await gang.start(head, { PSO_ASSIGNMENT: JSON.stringify(job), PSO_OUTCOME_FILE: file });
+  const env = { PSO_ASSIGNMENT: JSON.stringify(job), PSO_OUTCOME_FILE: file };
+  const coordinator = await gang.start(head, { ...env, ...(job.phase !== 'Preparing' && SMALL_HEAP) });
   try {
     const lost = await supervise(coordinator, gang, job, watcher);
     const said = await readFile(file, 'utf8')

@@ -154,9 +154,9 @@ async function exportModel({ crew, layout, staging, spec }: Run, stage: Stage): 
 
 /** safetensors writes files that only their owner can read, unlike the rest of a model. */
 async function openWeightsToReaders(folder: string): Promise<void> {
-  const { mode } = await stat(join(folder, 'model', 'config.json'));
+  const { mode } = await stat(folder);
   for await (const file of glob('*/*.safetensors', { cwd: folder })) {
     // A bucket that is mounted as a volume has no modes to change.
-    await chmod(join(folder, file), mode).catch(() => undefined);
+    await chmod(join(folder, file), mode & 0o666).catch(() => undefined);
   }
 }
