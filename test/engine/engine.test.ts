@@ -127,10 +127,16 @@ test('a call whose client has gone is dropped', async () => {
   const long = sampling(0, { count: 64, maxNewTokens: 200 });
   const calls: Promise<unknown>[] = Array.from({ length: 200 }, () => sampler.call('sample', long, leaving.signal));
   await Promise.race(calls);
-  calls.push(sampler.call('load', { version: 0, deterministic: false, ...limits }, leaving.signal));
-  await sampler.call('status', {});
-  leaving.abort();
-  await Promise.allSettled(calls);
+  const first = new AbortController();
+  calls.push(sampler.call('load', { version: 0, deterministic: false, ...limits }, first.signal));
+  const settled = Promise.allSettled(calls);
+  // Connections close in any order, and the unloading would begin if the others were seen to go before it.
+  for (const client of [first, leaving]) {
+    await sampler.call('status', {});
+    client.abort();
+    await sampler.call('status', {});
+  }
+  await settled;
   // The unloading that waited behind the long calls never happens.
   expect((await sampler.call('sample', sampling(0))).paths).toHaveLength(4);
 });
