@@ -11,7 +11,7 @@ const seen = {};
 
 beforeAll(async () => {
   await kubectl('apply', '--filename', packagePath('manifests/examples/quickstart.yaml'));
-  const table = execa({ reject: false })`kubectl get pso --watch`;
+  const table = execa({ reject: false })`kubectl get pso ${run.name} --watch`;
   const watching = tryPlugin('status', run.name, '--watch');
   const following = tryPlugin('logs', run.name, '--follow');
 
