@@ -6,10 +6,16 @@ import { RowError } from './row.ts';
 /** `<image>` stands for the next picture; `<image1>`, `<image 1>` and `<image_1>` for the first. */
 const MARK = /<image(?:[ _]?(\d+))?>/g;
 
-/** The question as the model sees it: pictures where their marks were, else first, and lettered options after it. */
-export function pose({ question, choices, images }: Problem): Part[] {
+/** The question and its lettered options, unless it lists them itself. */
+export function withOptions({ question, choices }: Problem): string {
   const options = choices && listedOptions(question)?.options.length !== choices.length ? choices : [];
-  const text = [question, ...options.map((option, index) => `${letterOf(index)}. ${option}`)].join('\n');
+  return [question, ...options.map((option, index) => `${letterOf(index)}. ${option}`)].join('\n');
+}
+
+/** The question as the model sees it: pictures where their marks were, else first, and lettered options after it. */
+export function pose(problem: Problem): Part[] {
+  const { images } = problem;
+  const text = withOptions(problem);
   const unplaced = new Map(images.entries());
   const parts: Part[] = [];
   let from = 0;

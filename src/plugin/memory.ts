@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { letterOf } from '../data/choices.ts';
+import { withOptions } from '../data/pose.ts';
 import { FILES } from '../data/prepared.ts';
 import { problem as problemRecord, type Problem } from '../data/problem.ts';
 import { readMemory } from '../memory/stored.ts';
@@ -54,10 +54,7 @@ async function findProblems(layout: Layout, ids: Set<string>): Promise<Map<strin
 }
 
 function describe(id: string, mistakes: MistakeRecord[], problem?: Problem): string {
-  const options = problem?.choices?.map((text, at) => `${letterOf(at)}. ${text}`) ?? [];
-  const asked = problem
-    ? [problem.question, ...options, `Answer: ${problem.answer}`].join('\n').replace(/^/gm, '  ')
-    : '';
+  const asked = problem ? `${withOptions(problem)}\nAnswer: ${problem.answer}`.replace(/^/gm, '  ') : '';
   const entries = mistakes.map(
     ({ step, reward, text }) => `  Step ${step}, reward ${reward.toFixed(2)}\n${text.replace(/^/gm, '    ')}\n`,
   );
