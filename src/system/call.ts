@@ -4,7 +4,7 @@ import { json, text } from 'node:stream/consumers';
 /** Not Authorization, which the API server's pod proxy strips. */
 export const TOKEN_HEADER = 'x-pso-token';
 
-// Not undici, which takes 45 MB in each process. The timeout closes idle connections only: a call lasts as long as
+// Not undici, which takes 20 MB in each process. The timeout closes idle connections only: a call lasts as long as
 // its work does, and hung workers are noticed by their status.
 const agent = new Agent({ keepAlive: true, timeout: 30_000 });
 

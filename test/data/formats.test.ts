@@ -131,7 +131,7 @@ describe('Parquet', () => {
     { name: 'answer', type: 'FLOAT', repetition_type: 'REQUIRED' },
   ];
 
-  test('nested pictures read the same in any size of row group and page (DeepEyes issue 97)', async () => {
+  test('nested pictures read the same in any size of row group and page', async () => {
     const pictures = fc.option(fc.array(fc.constantFrom(red, green, blue), { maxLength: 3 }));
     const shape = fc.record({
       rowGroupSize: fc.constantFrom(1, 7, 1000),

@@ -63,7 +63,7 @@ test('past the share it fails with a short message that shows each cause', async
   expect((await prepare(rows, { maxUnusableShare: 0.25 })).report.usable).toBe(30);
 });
 
-test('a prompt that is too long with its picture expanded is skipped whole, never cut (EasyR1 issue 175)', async () => {
+test('a prompt that is too long with its picture expanded is skipped whole, never cut', async () => {
   const tokens = ({ images }) => images.reduce((sum, { width, height }) => sum + (width * height) / 28 ** 2, 0);
   const check = async (problems) =>
     problems.map((problem) => (tokens(problem) > 5 ? `has ${tokens(problem)} tokens` : undefined));
